@@ -1,0 +1,253 @@
+//! Choosing an adapter, and what the chosen one can do.
+
+use crate::Result;
+use crate::error::error;
+
+/// How to open a device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Part of the adapter's name, in any letter case. Without it the fastest kind is chosen.
+    pub adapter: Option<String>,
+    /// Also runs the driver's own validation. The RHI's checks are always on.
+    pub driver_validation: bool,
+    /// Holds the device to WebGPU's default limits, features and formats.
+    pub portable: bool,
+    /// Features that the device does not use, though the adapter has them.
+    pub disabled_features: Features,
+    /// The most staging memory that is pooled, in bytes.
+    pub staging_budget: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            adapter: None,
+            driver_validation: false,
+            portable: false,
+            disabled_features: Features::empty(),
+            staging_budget: 128 << 20,
+        }
+    }
+}
+
+impl Options {
+    /// Chooses the adapter whose name contains `text`, in any letter case.
+    pub fn adapter(mut self, text: impl Into<String>) -> Self {
+        self.adapter = Some(text.into());
+        self
+    }
+
+    /// Runs the driver's validation too; read it with `Device::driver_messages`.
+    pub fn driver_validation(mut self, on: bool) -> Self {
+        self.driver_validation = on;
+        self
+    }
+
+    /// Refuses whatever a browser with WebGPU's defaults would refuse.
+    pub fn portable(mut self, on: bool) -> Self {
+        self.portable = on;
+        self
+    }
+
+    /// Leaves `features` off, to try a program's fallbacks.
+    pub fn without(mut self, features: Features) -> Self {
+        self.disabled_features |= features;
+        self
+    }
+
+    /// Sets the staging budget, in bytes. The default is 128 MiB.
+    pub fn staging_budget(mut self, bytes: u64) -> Self {
+        self.staging_budget = bytes;
+        self
+    }
+
+    /// The position in `adapters` of the one to open: the first of the fastest kind that matches.
+    pub fn choose(&self, adapters: &[AdapterInfo]) -> Result<usize> {
+        let text = self.adapter.as_deref().unwrap_or_default();
+        let wanted = text.to_lowercase();
+        let matching = adapters.iter().enumerate().filter(|(_, adapter)| adapter.name.to_lowercase().contains(&wanted));
+        match matching.min_by_key(|(_, adapter)| adapter.kind) {
+            Some((index, _)) => Ok(index),
+            None if adapters.is_empty() => Err(error!(NoAdapter, "open",
+                "this machine has no usable adapter.";
+                "Install your GPU's driver, or a software one (Debian and Ubuntu: `apt install mesa-vulkan-drivers`).")),
+            None => {
+                let names: Vec<&str> = adapters.iter().map(|adapter| &*adapter.name).collect();
+                Err(error!(NoAdapter, "open", "no adapter's name contains {text:?}."; "Choose one of {names:?}."))
+            }
+        }
+    }
+}
+
+/// A GPU, or a program that stands in for one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AdapterInfo {
+    /// The backend that found it, such as `vulkan` or `wgpu`.
+    pub backend: &'static str,
+    /// The name that its driver gives.
+    pub name: String,
+    /// Its kind.
+    pub kind: AdapterKind,
+    /// The native API, the driver and its version.
+    pub driver: String,
+}
+
+impl AdapterInfo {
+    /// Describes an adapter.
+    pub fn new(backend: &'static str, name: String, kind: AdapterKind, driver: String) -> Self {
+        Self { backend, name, kind, driver }
+    }
+}
+
+/// Kinds of adapter, the most preferred first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AdapterKind {
+    /// A GPU with its own memory.
+    Discrete,
+    /// A GPU that shares the CPU's memory.
+    Integrated,
+    /// A virtual GPU, or one whose driver does not say.
+    Other,
+    /// A rasteriser on the CPU.
+    Software,
+}
+
+bitflags::bitflags! {
+    /// Optional capabilities. A device turns on all that its adapter has.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Features: u64 {
+        /// The BC1 to BC7 formats.
+        const TEXTURE_BC = 1 << 0;
+        /// The ETC2 and EAC formats.
+        const TEXTURE_ETC2 = 1 << 1;
+        /// The ASTC formats.
+        const TEXTURE_ASTC = 1 << 2;
+        /// The 16-bit normalised formats.
+        const TEXTURE_NORM16 = 1 << 3;
+        /// `Depth32FloatStencil8`.
+        const DEPTH32_STENCIL8 = 1 << 4;
+        /// Linear filtering of 32-bit float formats.
+        const FLOAT32_FILTERABLE = 1 << 5;
+        /// Clamping depth instead of clipping it.
+        const DEPTH_CLAMP = 1 << 6;
+        /// Blend factors that read a second fragment output.
+        const DUAL_SOURCE_BLENDING = 1 << 7;
+        /// `f16` in shaders.
+        const SHADER_F16 = 1 << 8;
+        /// Subgroup operations in compute and fragment shaders.
+        const SUBGROUPS = 1 << 9;
+        /// `var<immediate>` in shaders.
+        const IMMEDIATES = 1 << 10;
+        /// A first instance other than 0 in indirect draws.
+        const INDIRECT_FIRST_INSTANCE = 1 << 11;
+        /// Indirect draws whose count is in a buffer.
+        const DRAW_INDIRECT_COUNT = 1 << 12;
+        /// GPU times of passes.
+        const TIMESTAMPS = 1 << 13;
+        /// Views of a texture in its sRGB twin format. Part of WebGPU; OpenGL lacks it.
+        const TWIN_VIEWS = 1 << 14;
+        /// Cube array views. Part of WebGPU; older OpenGL lacks it.
+        const CUBE_ARRAYS = 1 << 15;
+    }
+}
+
+impl Features {
+    /// What every WebGPU implementation has.
+    pub const PORTABLE: Self = Self::TWIN_VIEWS.union(Self::CUBE_ARRAYS);
+}
+
+macro_rules! limits {
+    ($($(#[doc = $doc:literal])+ $name:ident: $ty:ty = $webgpu:expr, $weaker:ident $most:expr;)+) => {
+        /// The sizes and counts that a device accepts. The default is WebGPU's.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct Limits {
+            $($(#[doc = $doc])+ pub $name: $ty,)+
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($name: $webgpu,)+ }
+            }
+        }
+
+        impl Limits {
+            /// The best that the core makes use of, whatever the adapter reports.
+            pub const CEILING: Self = Self { $($name: $most,)+ };
+
+            /// The limits that both `self` and `other` meet.
+            pub fn intersection(&self, other: &Self) -> Self {
+                Self { $($name: self.$name.$weaker(other.$name),)+ }
+            }
+        }
+    };
+}
+
+// Each row: WebGPU's default, which of two values is the weaker, and the ceiling.
+limits! {
+    /// Width of a 1D texture.
+    max_texture_size_1d: u32 = 8192, min 1 << 16;
+    /// Width and height of a 2D texture.
+    max_texture_size_2d: u32 = 8192, min 1 << 16;
+    /// Each side of a 3D texture.
+    max_texture_size_3d: u32 = 2048, min 1 << 14;
+    /// Layers of an array texture.
+    max_texture_layers: u32 = 256, min 1 << 12;
+    /// Bytes in a buffer.
+    max_buffer_size: u64 = 256 << 20, min 1 << 40;
+    /// Bind groups in a pipeline.
+    max_groups: u32 = 4, min 8;
+    /// One more than the largest binding number.
+    max_bindings_per_group: u32 = 1000, min 1000;
+    /// Uniform buffers with dynamic offsets in a pipeline.
+    max_dynamic_uniform_buffers: u32 = 8, min 8;
+    /// Storage buffers with dynamic offsets in a pipeline.
+    max_dynamic_storage_buffers: u32 = 4, min 4;
+    /// Sampled textures in a stage.
+    max_sampled_textures_per_stage: u32 = 16, min 128;
+    /// Samplers in a stage.
+    max_samplers_per_stage: u32 = 16, min 32;
+    /// Uniform buffers in a stage.
+    max_uniform_buffers_per_stage: u32 = 12, min 16;
+    /// Storage buffers in a stage.
+    max_storage_buffers_per_stage: u32 = 8, min 64;
+    /// Storage textures in a stage.
+    max_storage_textures_per_stage: u32 = 4, min 32;
+    /// Bytes in a uniform binding.
+    max_uniform_binding_size: u64 = 64 << 10, min 64 << 10;
+    /// Bytes in a storage binding.
+    max_storage_binding_size: u64 = 128 << 20, min (1 << 31) - 4;
+    /// What the offset of a uniform binding is a multiple of.
+    uniform_alignment: u32 = 256, max 16;
+    /// What the offset of a storage binding is a multiple of.
+    storage_alignment: u32 = 256, max 16;
+    /// Vertex buffers in a pipeline.
+    max_vertex_buffers: u32 = 8, min 16;
+    /// Vertex attributes in a pipeline.
+    max_vertex_attributes: u32 = 16, min 32;
+    /// Bytes from one vertex to the next.
+    max_vertex_stride: u32 = 2048, min 2048;
+    /// Variables passed from the vertex to the fragment stage.
+    max_inter_stage_variables: u32 = 16, min 28;
+    /// Colour attachments of a pass.
+    max_color_attachments: u32 = 8, min 8;
+    /// Bytes of one sample across a pass's colour attachments.
+    max_color_bytes_per_sample: u32 = 32, min 128;
+    /// Bytes of workgroup memory.
+    max_workgroup_storage: u32 = 16384, min 1 << 16;
+    /// Invocations in a workgroup.
+    max_workgroup_invocations: u32 = 256, min 1024;
+    /// Width of a workgroup.
+    max_workgroup_size_x: u32 = 256, min 1024;
+    /// Height of a workgroup.
+    max_workgroup_size_y: u32 = 256, min 1024;
+    /// Depth of a workgroup.
+    max_workgroup_size_z: u32 = 64, min 1024;
+    /// Workgroups along each axis of a dispatch.
+    max_workgroups_per_axis: u32 = 65535, min 65535;
+    /// Bytes of `var<immediate>` data.
+    max_immediate_size: u32 = 0, min 256;
+}

@@ -1,0 +1,117 @@
+//! The traits that a backend implements.
+//!
+//! A backend translates and decides nothing. The core validates every call, plans barriers, keeps
+//! objects alive while the GPU uses them and pools memory, so a backend can trust what it is given.
+//!
+//! # The contract of every `unsafe` method
+//!
+//! - Each handle was made by this backend, has not been destroyed, and stays so until the work
+//!   that uses it completes or is abandoned.
+//! - The arguments meet WebGPU's validation rules for the matching call, under this backend's
+//!   [`Properties`] and [`Backend::format_caps`], except where the method allows more.
+//!
+//! # What a backend owes
+//!
+//! WebGPU's conventions and results: clip-space Y up, depth from 0 to 1, texel (0, 0) at top left,
+//! and shaders that cannot reach outside their bindings. Failures are errors, never panics:
+//! [`Rule::OutOfMemory`](crate::Rule::OutOfMemory), [`Rule::DeviceLost`](crate::Rule::DeviceLost)
+//! or [`Rule::Driver`](crate::Rule::Driver). A call that fails leaks nothing.
+
+mod commands;
+mod handle;
+mod info;
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::task::Waker;
+
+pub use commands::Commands;
+pub use handle::*;
+pub use info::*;
+pub use naga;
+
+use crate::{Format, FormatCaps, Result, SamplerDesc};
+
+/// An open GPU with one queue. Any method may be called from any thread at any time, except that
+/// calls to [`submit`](Self::submit) never overlap each other.
+///
+/// It is dropped after all of its objects and command lists, with no work running.
+///
+/// # Safety
+/// The core's soundness rests on two things: [`mapped`](Self::mapped) gives memory that is valid as
+/// described, and [`completed`](Self::completed) and [`wait`](Self::wait) never report work as
+/// complete while the GPU can still touch its memory.
+#[allow(clippy::missing_safety_doc, reason = "the module states one contract for all methods")]
+pub unsafe trait Backend: Any + Send + Sync {
+    /// Describes the device.
+    fn properties(&self) -> Properties;
+
+    /// What `format` can do here. Empty if there are no such textures.
+    fn format_caps(&self, format: Format) -> FormatCaps;
+
+    /// Creates a buffer. [`Memory::Device`] holds anything until written, unless the backend is
+    /// [managed](Properties::managed), where it holds zeros.
+    unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer>;
+
+    /// The memory of a buffer that is not [`Memory::Device`], aligned to at least 8.
+    ///
+    /// No incomplete submission lists the buffer. The pointer is valid, from any thread, until the
+    /// buffer is next submitted or destroyed. [`Memory::Readback`] is only read, only after a
+    /// submission, and only as far as that one's [`HostUse::len`]; the other kinds may be read back
+    /// where they were written through this same pointer.
+    unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>>;
+
+    /// Creates a texture. [`Commands::prepare_texture`] runs before any other use of it.
+    unsafe fn create_texture(&self, info: &TextureInfo) -> Result<RawTexture>;
+
+    /// Creates a view, which is destroyed before its texture.
+    unsafe fn create_view(&self, texture: RawTexture, info: &ViewInfo) -> Result<RawView>;
+
+    /// Creates a sampler.
+    unsafe fn create_sampler(&self, desc: &SamplerDesc) -> Result<RawSampler>;
+
+    /// Creates a bind group layout, which outlives its groups and pipelines. No two live layouts
+    /// are equal.
+    unsafe fn create_layout(&self, info: &LayoutInfo) -> Result<RawLayout>;
+
+    /// Creates a bind group with one resource for each entry of a non-empty layout, in its order.
+    /// The group may outlive those resources, but is then only destroyed.
+    unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup>;
+
+    /// Creates a render pipeline.
+    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline>;
+
+    /// Creates a compute pipeline.
+    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline>;
+
+    /// Frees an object now. No list that is recording or running uses it.
+    unsafe fn destroy(&self, object: Object);
+
+    /// Creates a command list, which the core reuses and drops only while none of its work runs.
+    fn create_commands(&self) -> Result<Box<dyn Commands>>;
+
+    /// Runs finished lists, made by this backend, in order and after all earlier submissions.
+    ///
+    /// `serial` is one more than that of the last submission that succeeded, starting from 1.
+    /// `host` names each host-visible buffer that the lists use, once. What the host wrote to them
+    /// is visible to the lists. If this fails, nothing runs and the buffers are only destroyed.
+    unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()>;
+
+    /// The serial up to which every submission is complete, with its host buffers ready to be
+    /// [`mapped`](Self::mapped). Never blocks.
+    fn completed(&self) -> Result<u64>;
+
+    /// Blocks until submission `serial`, which has been made, is complete. Where nothing can block,
+    /// as in a browser, the core never calls it.
+    fn wait(&self, serial: u64) -> Result<()>;
+
+    /// Wakes `waker` once submission `serial` is complete or the device is lost, and returns true.
+    /// By default it returns false, and the core calls [`wait`](Self::wait) on a thread of its own.
+    fn wake(&self, _serial: u64, _waker: &Waker) -> bool {
+        false
+    }
+
+    /// Takes the warnings and errors that the API underneath has reported since the last call.
+    /// Each is a fault in the core, the backend or the driver, never in the user's program.
+    fn take_messages(&self) -> Vec<String>;
+}
