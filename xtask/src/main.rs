@@ -1,3 +1,104 @@
-//! The repository's commands.
+//! The repository's commands: `cargo xtask conformance`, `test` and `bench`.
+//!
+//! Standard output belongs to the program that is run, so every message here goes to standard error.
 
-fn main() {}
+mod vulkan;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use vulkan::Part;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND [ARGS]
+
+  conformance [ARGS]  Run the conformance suite on both backends; --help lists its options
+  test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
+  bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
+
+Without a Vulkan driver or validation layer, these set up Mesa's lavapipe and the layer under
+target/ on Debian and Ubuntu. That needs no root and changes nothing outside target/.";
+
+/// A command of this program: one call of cargo.
+struct Task {
+    name: &'static str,
+    /// Cargo's subcommand.
+    verb: &'static str,
+    /// What comes between it and the user's arguments.
+    options: &'static [&'static str],
+    needs: &'static [Part],
+}
+
+const TASKS: &[Task] = &[
+    Task {
+        name: "conformance",
+        verb: "run",
+        options: &["--package", "rhi-conformance", "--"],
+        needs: &[Part::Driver, Part::Layer],
+    },
+    Task {
+        name: "test",
+        verb: "test",
+        options: &["--workspace", "--all-features", "--no-fail-fast"],
+        needs: &[Part::Driver, Part::Layer],
+    },
+    Task { name: "bench", verb: "run", options: &["--release", "--package", "bench", "--"], needs: &[Part::Driver] },
+];
+
+fn main() -> ExitCode {
+    let mut args = env::args_os().skip(1);
+    let name = args.next().unwrap_or_default();
+    let args: Vec<OsString> = args.collect();
+    if name == vulkan::PROBE_COMMAND {
+        return vulkan::probe(&args);
+    }
+    if is_help(&name) || name == "help" {
+        eprintln!("{USAGE}");
+        return ExitCode::SUCCESS;
+    }
+    let Some(task) = TASKS.iter().find(|task| name == task.name) else {
+        if !name.is_empty() {
+            eprintln!("xtask: there is no command {name:?}.\n");
+        }
+        eprintln!("{USAGE}");
+        return ExitCode::from(2);
+    };
+    run(task, &args).unwrap_or_else(|error| {
+        eprintln!("xtask: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn is_help(arg: &OsString) -> bool {
+    arg == "--help" || arg == "-h"
+}
+
+fn run(task: &Task, args: &[OsString]) -> Result<ExitCode> {
+    // The working folder stays the user's, so that relative paths in `args` mean what they seem to.
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.arg(task.verb).arg("--manifest-path").arg(workspace_manifest()).args(task.options).args(args);
+    if !args.iter().any(is_help) {
+        cargo.envs(vulkan::provide(task.needs, &target_folder()?.join("vulkan"))?);
+    }
+    let status = cargo.status().context("cannot run cargo")?;
+    if status.code().is_none() {
+        eprintln!("xtask: {} ended with {status}", task.name);
+    }
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+fn workspace_manifest() -> PathBuf {
+    // Cargo's value at run time stays right when the checkout is moved with its build.
+    let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    PathBuf::from(package).with_file_name("Cargo.toml")
+}
+
+/// The folder that cargo builds in, wherever it is configured to be.
+fn target_folder() -> Result<PathBuf> {
+    let program = env::current_exe().context("cannot find this program")?;
+    Ok(program.ancestors().nth(2).context("this program is not in a build folder")?.into())
+}
