@@ -21,6 +21,13 @@ impl<K> Raw<K> {
         Self { word, data, kind: PhantomData }
     }
 
+    /// A handle whose [data](Raw::data) is that of `owner`, so it allocates nothing. It is never
+    /// [taken](Raw::take), and `owner` outlives it.
+    #[inline]
+    pub fn borrowing<O>(word: u64, owner: Raw<O>) -> Self {
+        Self { word, data: owner.data, kind: PhantomData }
+    }
+
     /// The word given to [`Raw::new`]: a native handle, where the API has such a thing.
     #[inline]
     pub fn word(self) -> u64 {
