@@ -1,0 +1,211 @@
+//! The open device, and the [`Backend`] trait over it.
+//!
+//! Each handle's word is the native object. Its data is a [`Buffer`], [`Texture`], [`Layout`] or
+//! [`Pipeline`]; a group borrows its layout's, and views and samplers have none.
+
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use ash::vk::Handle;
+use rhi_core::backend::{
+    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
+    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawTexture, RawView, RenderPipelineInfo,
+    TextureInfo, ViewInfo,
+};
+use rhi_core::{Format, FormatCaps, Result, SamplerDesc};
+
+use crate::adapter::Adapter;
+use crate::buffer::Buffer;
+use crate::commands::List;
+use crate::convert::native;
+use crate::debug::Labels;
+use crate::format::Formats;
+use crate::group::Layout;
+use crate::instance::Instance;
+use crate::memory::Heaps;
+use crate::pipeline::Pipeline;
+use crate::queue::Queue;
+use crate::sampler::Samplers;
+use crate::texture::Texture;
+use crate::transfer::Zeros;
+use crate::validation::Messenger;
+
+/// Inline data is copied into the command buffer and parsed by the GPU's front end, which beats a
+/// copy's fixed cost only while it is small.
+const MAX_INLINE_WRITE: u32 = 4096;
+
+/// A native device that is destroyed when dropped.
+pub struct OwnedDevice(ash::Device);
+
+impl Deref for OwnedDevice {
+    type Target = ash::Device;
+
+    #[inline]
+    fn deref(&self) -> &ash::Device {
+        &self.0
+    }
+}
+
+impl Drop for OwnedDevice {
+    fn drop(&mut self) {
+        // SAFETY: the queue and the lists keep the device alive, and the core has destroyed the rest.
+        unsafe { self.0.destroy_device(None) };
+    }
+}
+
+/// What the backend, its queue and its lists share.
+pub struct Gpu {
+    pub adapter: Adapter,
+    pub formats: Formats,
+    pub labels: Labels,
+    pub spirv: naga::back::spv::Options<'static>,
+    pub zeros: Zeros,
+    // These three are dropped in this order, each before what it was made from.
+    pub heaps: Heaps,
+    pub raw: OwnedDevice,
+    pub instance: Instance,
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: the queue is idle and gone, and so is every list.
+        unsafe { std::mem::take(&mut self.zeros).destroy(self) };
+    }
+}
+
+/// The backend.
+pub struct Vulkan {
+    queue: Queue,
+    samplers: Samplers,
+    gpu: Arc<Gpu>,
+}
+
+impl Vulkan {
+    pub fn open(instance: Instance, adapter: Adapter) -> Result<Self> {
+        let raw = OwnedDevice(adapter.create_device(&instance)?);
+        let gpu = Arc::new(Gpu {
+            formats: Formats::new(&instance, &adapter),
+            labels: Labels::new(&instance, &adapter, &raw),
+            spirv: crate::shader::options(&adapter),
+            zeros: Zeros::default(),
+            heaps: Heaps::new(&instance, &adapter, &raw)?,
+            adapter,
+            raw,
+            instance,
+        });
+        Ok(Self { queue: Queue::new(gpu.clone())?, samplers: Samplers::default(), gpu })
+    }
+}
+
+// SAFETY: host memory is coherent and stays mapped while its buffer lives, and the timeline reaches
+// a serial only when that submission and all before it are complete.
+unsafe impl Backend for Vulkan {
+    fn properties(&self) -> Properties {
+        let adapter = &self.gpu.adapter;
+        Properties {
+            adapter: adapter.info.clone(),
+            features: adapter.features() | self.gpu.formats.features(),
+            limits: adapter.limits(),
+            managed: false,
+            max_inline_write: MAX_INLINE_WRITE,
+        }
+    }
+
+    fn format_caps(&self, format: Format) -> FormatCaps {
+        self.gpu.formats.caps(format)
+    }
+
+    unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
+        // SAFETY: the trait's contract.
+        let buffer = unsafe { Buffer::new(&self.gpu, info) }?;
+        Ok(Raw::new(buffer.raw.as_raw(), buffer))
+    }
+
+    unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>> {
+        // SAFETY: the handle is a live one from `create_buffer`.
+        unsafe { buffer.data::<Buffer>() }.mapped()
+    }
+
+    unsafe fn create_texture(&self, info: &TextureInfo) -> Result<RawTexture> {
+        // SAFETY: the trait's contract.
+        let texture = unsafe { Texture::new(&self.gpu, info) }?;
+        Ok(Raw::new(texture.raw.as_raw(), texture))
+    }
+
+    unsafe fn create_view(&self, texture: RawTexture, info: &ViewInfo) -> Result<RawView> {
+        // SAFETY: the trait's contract, by which the handle is a live one from `create_texture`.
+        let view = unsafe { texture.data::<Texture>().view(&self.gpu, info) }?;
+        Ok(Raw::new(view.as_raw(), ()))
+    }
+
+    unsafe fn create_sampler(&self, desc: &SamplerDesc) -> Result<RawSampler> {
+        // SAFETY: the trait's contract.
+        let sampler = unsafe { self.samplers.create(&self.gpu, desc) }?;
+        Ok(Raw::new(sampler.as_raw(), ()))
+    }
+
+    unsafe fn create_layout(&self, info: &LayoutInfo) -> Result<RawLayout> {
+        // SAFETY: the trait's contract.
+        let layout = unsafe { Layout::new(&self.gpu, info) }?;
+        Ok(Raw::new(layout.raw.as_raw(), layout))
+    }
+
+    unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup> {
+        // SAFETY: the trait's contract, by which the handle is a live one from `create_layout`.
+        let set = unsafe { layout.data::<Layout>().create_group(&self.gpu, label, resources) }?;
+        Ok(Raw::borrowing(set.as_raw(), layout))
+    }
+
+    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
+        // SAFETY: the trait's contract.
+        let pipeline = unsafe { Pipeline::render(&self.gpu, info) }?;
+        Ok(Raw::new(pipeline.raw.as_raw(), pipeline))
+    }
+
+    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
+        // SAFETY: the trait's contract.
+        let pipeline = unsafe { Pipeline::compute(&self.gpu, info) }?;
+        Ok(Raw::new(pipeline.raw.as_raw(), pipeline))
+    }
+
+    unsafe fn destroy(&self, object: Object) {
+        let gpu = &*self.gpu;
+        // SAFETY: each handle has the data that its `create` method gave it, is destroyed once, and
+        // is used by no unfinished work. A layout outlives its groups.
+        unsafe {
+            match object {
+                Object::Buffer(raw) => raw.take::<Buffer>().destroy(gpu),
+                Object::Texture(raw) => raw.take::<Texture>().destroy(gpu),
+                Object::View(raw) => gpu.raw.destroy_image_view(native(raw), None),
+                Object::Sampler(raw) => self.samplers.destroy(gpu, native(raw)),
+                Object::Layout(raw) => raw.take::<Layout>().destroy(gpu),
+                Object::Group(raw) => raw.data::<Layout>().recycle(native(raw)),
+                Object::RenderPipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
+                Object::ComputePipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
+            }
+        }
+    }
+
+    fn create_commands(&self) -> Result<Box<dyn Commands>> {
+        Ok(Box::new(List::new(self.gpu.clone())?))
+    }
+
+    // Submitting makes the host's writes to coherent memory visible, so `host` needs nothing.
+    unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], _host: &[HostUse]) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { self.queue.submit(serial, lists) }
+    }
+
+    fn completed(&self) -> Result<u64> {
+        self.queue.completed()
+    }
+
+    fn wait(&self, serial: u64) -> Result<()> {
+        self.queue.wait(serial)
+    }
+
+    fn take_messages(&self) -> Vec<String> {
+        self.gpu.instance.messenger.as_ref().map(Messenger::take).unwrap_or_default()
+    }
+}

@@ -1,0 +1,103 @@
+//! From naga's IR to a shader module that cannot reach outside its bindings.
+
+use std::ffi::CString;
+
+use ash::vk;
+use naga::back::spv::{self, Capability, WriterFlags, ZeroInitializeWorkgroupMemoryMode as Zeroing};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use rhi_core::backend::StageInfo;
+use rhi_core::{Features, Result};
+
+use crate::adapter::Adapter;
+use crate::device::Gpu;
+use crate::failure::Call;
+
+/// How SPIR-V is written for `adapter`.
+pub fn options(adapter: &Adapter) -> spv::Options<'static> {
+    use Capability::*;
+    let (native, features) = (&adapter.enabled, adapter.features());
+    let on = |feature: vk::Bool32| feature == vk::TRUE;
+    let capabilities: [(bool, &[Capability]); 10] = [
+        (true, &[Shader, Matrix, Sampled1D, Image1D, ImageQuery, DerivativeControl, StorageImageExtendedFormats]),
+        (true, &[SampledCubeArray, ImageCubeArray, SampleRateShading]),
+        (on(native.v1_0.shader_clip_distance), &[ClipDistance]),
+        (on(native.v1_0.geometry_shader), &[Geometry]),
+        (on(native.v1_0.shader_storage_image_read_without_format), &[StorageImageReadWithoutFormat]),
+        (on(native.v1_0.shader_storage_image_write_without_format), &[StorageImageWriteWithoutFormat]),
+        (on(native.v1_1.shader_draw_parameters), &[DrawParameters]),
+        (on(native.dot.shader_integer_dot_product), &[DotProduct, DotProductInput4x8BitPacked]),
+        (features.contains(Features::SHADER_F16), &[Float16]),
+        (
+            features.contains(Features::SUBGROUPS),
+            &[
+                GroupNonUniform,
+                GroupNonUniformVote,
+                GroupNonUniformArithmetic,
+                GroupNonUniformBallot,
+                GroupNonUniformShuffle,
+                GroupNonUniformShuffleRelative,
+                GroupNonUniformQuad,
+            ],
+        ),
+    ];
+    let unless_robust = |robust| if on(robust) { BoundsCheckPolicy::Unchecked } else { BoundsCheckPolicy::Restrict };
+    spv::Options {
+        // From 1.5 on, naga's layout decorations on local and private variables are invalid.
+        lang_version: (1, 3),
+        // Y is flipped by the viewport, and not here.
+        flags: WriterFlags::FORCE_POINT_SIZE | WriterFlags::CLAMP_FRAG_DEPTH,
+        fake_missing_bindings: true,
+        capabilities: Some(capabilities.iter().filter(|(on, _)| *on).flat_map(|(_, all)| *all).copied().collect()),
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            buffer: unless_robust(native.robust.robust_buffer_access2),
+            // Plain robust image access leaves a level that is out of range undefined.
+            image_load: unless_robust(native.robust.robust_image_access2),
+            binding_array: BoundsCheckPolicy::Restrict,
+        },
+        zero_initialize_workgroup_memory: if on(native.zeroing.shader_zero_initialize_workgroup_memory) {
+            Zeroing::Native
+        } else {
+            Zeroing::Polyfill
+        },
+        force_loop_bounding: true,
+        emit_int_div_checks: true,
+        use_storage_input_output_16: on(native.v1_1.storage_input_output16),
+        ..Default::default()
+    }
+}
+
+/// One stage's module, which lives while its pipeline is being made.
+pub struct Stage<'a> {
+    gpu: &'a Gpu,
+    module: vk::ShaderModule,
+    flag: vk::ShaderStageFlags,
+    entry: CString,
+}
+
+impl<'a> Stage<'a> {
+    /// # Safety
+    /// `info` meets the backend's contract, and its entry point is of the stage `flag`.
+    pub unsafe fn new(gpu: &'a Gpu, call: Call, info: &StageInfo, flag: vk::ShaderStageFlags) -> Result<Self> {
+        let failed = |why: &dyn std::fmt::Display| {
+            call.driver(format_args!("`{}` cannot be translated to SPIR-V: {why}.", info.entry))
+        };
+        let entry = CString::new(info.entry).map_err(|why| failed(&why))?;
+        let words = spv::write_vec(info.module, info.info, &gpu.spirv, None).map_err(|why| failed(&why))?;
+        let create = vk::ShaderModuleCreateInfo::default().code(&words);
+        // SAFETY: naga wrote the code from a valid module, with capabilities that the device has.
+        let module = call.check(unsafe { gpu.raw.create_shader_module(&create, None) })?;
+        Ok(Self { gpu, module, flag, entry })
+    }
+
+    pub fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        vk::PipelineShaderStageCreateInfo::default().stage(self.flag).module(self.module).name(&self.entry)
+    }
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        // SAFETY: a pipeline does not need its modules once it is made.
+        unsafe { self.gpu.raw.destroy_shader_module(self.module, None) };
+    }
+}
