@@ -1,0 +1,67 @@
+//! The speed goals, as ratios between two contenders in one run.
+
+use crate::contender::Contender::{self, Ash, Blade, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
+use Bound::{Faster, Within};
+
+/// A goal: the workload, our contender, the peer, and how their times compare on the workload's clock.
+pub struct Goal(pub &'static str, pub Contender, pub Contender, pub Bound);
+
+/// The goals, which are set for an NVIDIA H100.
+pub const GOALS: &[Goal] = &[
+    Goal("draw", RhiVulkan, WgpuTuned, Faster(7.0)),
+    Goal("draw", RhiVulkan, Blade, Faster(2.0)),
+    Goal("draw", RhiVulkan, Ash, Within(1.4)),
+    Goal("draw", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("objects", RhiVulkan, WgpuTuned, Faster(3.5)),
+    Goal("objects", RhiVulkan, Blade, Faster(2.5)),
+    Goal("objects", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("objects", RhiWgpu, Wgpu, Faster(6.0)),
+    Goal("draw-threads", RhiVulkan, WgpuTuned, Faster(5.0)),
+    Goal("draw-threads", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("dispatch", RhiVulkan, WgpuTuned, Faster(2.5)),
+    Goal("dispatch", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("bind-groups", RhiVulkan, WgpuTuned, Faster(5.0)),
+    Goal("bind-groups", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("small-writes", RhiVulkan, WgpuTuned, Faster(15.0)),
+    Goal("small-writes", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("upload", RhiVulkan, Wgpu, Faster(5.0)),
+    Goal("upload", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("upload", RhiWgpu, Wgpu, Faster(2.0)),
+    Goal("readback", RhiVulkan, Wgpu, Faster(3.0)),
+    Goal("readback", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("mips", RhiVulkan, Ash, Faster(10.0)),
+    Goal("mips", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("mips", RhiWgpu, Wgpu, Faster(15.0)),
+];
+
+/// How our time compares with a peer's.
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    /// At least this many times the peer's speed.
+    Faster(f64),
+    /// At most this many times the peer's time.
+    Within(f64),
+}
+
+impl Bound {
+    /// The ratio that two times reach, and whether it meets the bound.
+    pub fn judge(self, ours: f64, peer: f64) -> (f64, bool) {
+        match self {
+            Faster(least) => (peer / ours, peer / ours >= least),
+            Within(most) => (ours / peer, ours / peer <= most),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_goal_is_met_at_its_bound_and_missed_past_it() {
+        assert_eq!(Faster(2.0).judge(50.0, 100.0), (2.0, true));
+        assert_eq!(Faster(2.0).judge(80.0, 100.0), (1.25, false));
+        assert_eq!(Within(1.5).judge(150.0, 100.0), (1.5, true));
+        assert_eq!(Within(1.5).judge(175.0, 100.0), (1.75, false));
+    }
+}

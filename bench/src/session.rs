@@ -1,0 +1,138 @@
+//! Times one contender and checks its output.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::contender::Contender;
+use crate::setup::Gpu;
+use crate::workloads::{Clock, Job, WORKLOADS, Workload};
+
+/// Nanoseconds for one item.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    /// From opening the encoder until submit returns.
+    pub cpu_ns: f64,
+    /// From opening the encoder until the GPU has finished.
+    pub wall_ns: f64,
+}
+
+impl Timing {
+    /// The time on one clock.
+    pub fn on(self, clock: Clock) -> f64 {
+        match clock {
+            Clock::Cpu => self.cpu_ns,
+            Clock::Wall => self.wall_ns,
+        }
+    }
+
+    /// The median on each clock, of at least one timing.
+    pub fn median(timings: &[Self]) -> Self {
+        let median = |clock| {
+            let mut times: Vec<f64> = timings.iter().map(|timing| timing.on(clock)).collect();
+            times.sort_by(f64::total_cmp);
+            times[(times.len() - 1) / 2].midpoint(times[times.len() / 2])
+        };
+        Self { cpu_ns: median(Clock::Cpu), wall_ns: median(Clock::Wall) }
+    }
+}
+
+/// A step of a measurement.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Creates a workload's resources.
+    Prepare { workload: String, items: u32 },
+    /// Times some frames and checks the last. Only this step gives a timing.
+    Run { warm_up: u32, samples: u32 },
+    /// Frees the workload's resources.
+    Finish,
+}
+
+/// Something that carries out one contender's steps.
+pub trait Serve {
+    /// Carries out one step.
+    fn serve(&mut self, request: &Request) -> Result<Option<Timing>>;
+}
+
+/// A contender in this process. Its device opens on first use and serves every workload.
+pub struct Session {
+    contender: Contender,
+    adapter: String,
+    prepared: Option<Prepared>,
+    gpu: Option<Gpu>,
+}
+
+impl Session {
+    /// A session on the adapter with exactly this name.
+    pub fn new(contender: Contender, adapter: &str) -> Self {
+        Self { contender, adapter: adapter.to_owned(), prepared: None, gpu: None }
+    }
+}
+
+impl Serve for Session {
+    fn serve(&mut self, request: &Request) -> Result<Option<Timing>> {
+        match *request {
+            Request::Prepare { ref workload, items } => {
+                let workload = WORKLOADS.iter().find(|known| known.name == workload).context("no such workload")?;
+                let gpu = match &mut self.gpu {
+                    Some(gpu) => gpu,
+                    closed => closed.insert(Gpu::open(self.contender, &self.adapter)?),
+                };
+                self.prepared = Some(Prepared { job: (workload.prepare)(gpu, items)?, workload, items, frame: 0 });
+            }
+            Request::Run { warm_up, samples } => {
+                let prepared = self.prepared.as_mut().context("no workload is prepared")?;
+                for _ in 0..warm_up {
+                    prepared.time_frame()?;
+                }
+                let timings = (0..samples).map(|_| prepared.time_frame()).collect::<Result<Vec<_>>>()?;
+                if self.contender != Contender::RhiNull {
+                    prepared.check()?;
+                }
+                return Ok(Some(Timing::median(&timings)));
+            }
+            Request::Finish => self.prepared = None,
+        }
+        Ok(None)
+    }
+}
+
+struct Prepared {
+    job: Box<dyn Job>,
+    workload: &'static Workload,
+    items: u32,
+    frame: u32,
+}
+
+impl Prepared {
+    fn time_frame(&mut self) -> Result<Timing> {
+        self.frame += 1;
+        self.job.advance(self.frame);
+        let start = Instant::now();
+        self.job.submit()?;
+        let cpu = start.elapsed();
+        self.job.wait()?;
+        let wall = start.elapsed();
+        let [cpu_ns, wall_ns] = [cpu, wall].map(|time| time.as_nanos() as f64 / f64::from(self.items));
+        Ok(Timing { cpu_ns, wall_ns })
+    }
+
+    fn check(&mut self) -> Result<()> {
+        let output = self.job.output()?;
+        (self.workload.check)(self.items, self.frame, &output).with_context(|| format!("frame {} is wrong", self.frame))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_clock_has_its_own_median() {
+        let timings = [(9.0, 10.0), (1.0, 90.0), (2.0, 30.0), (4.0, 20.0)];
+        let timings = timings.map(|(cpu_ns, wall_ns)| Timing { cpu_ns, wall_ns });
+        assert_eq!(Timing::median(&timings[..3]), Timing { cpu_ns: 2.0, wall_ns: 30.0 });
+        assert_eq!(Timing::median(&timings), Timing { cpu_ns: 3.0, wall_ns: 25.0 });
+    }
+}

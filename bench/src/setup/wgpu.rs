@@ -1,0 +1,184 @@
+//! Set-up for wgpu.
+
+use anyhow::{Context, Result};
+use wgpu::util::DeviceExt;
+
+use super::{Size, Vertex};
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+/// An open device.
+#[derive(Clone)]
+pub struct Gpu {
+    /// The device, with the best limits that its adapter has.
+    pub device: wgpu::Device,
+    /// Its queue.
+    pub queue: wgpu::Queue,
+}
+
+/// An RGBA8 texture to draw into.
+pub struct Target {
+    /// The texture.
+    pub texture: wgpu::Texture,
+    view: wgpu::TextureView,
+}
+
+impl Target {
+    /// Opens a pass that clears the target to transparent black.
+    pub fn begin_pass<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &self.view,
+                depth_slice: None,
+                resolve_target: None,
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT),
+                    store: wgpu::StoreOp::Store,
+                },
+            })],
+            ..Default::default()
+        })
+    }
+}
+
+impl Gpu {
+    /// Opens the Vulkan adapter with exactly this name.
+    pub fn open(name: &str) -> Result<Self> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends: wgpu::Backends::VULKAN,
+            flags: wgpu::InstanceFlags::empty(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        });
+        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
+        let adapter = adapters.iter().find(|adapter| adapter.get_info().name == name);
+        let adapter = adapter.with_context(|| format!("wgpu does not list {name:?}"))?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
+        Ok(Self { device, queue })
+    }
+
+    /// A buffer of zeros.
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+    }
+
+    /// A buffer that holds `data`.
+    pub fn buffer_from<T: bytemuck::Pod>(&self, data: &T, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let contents = bytemuck::bytes_of(data);
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    }
+
+    /// A target that can be read back.
+    pub fn target(&self, size: Size) -> Target {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: size.width, height: size.height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: FORMAT,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        });
+        Target { view: texture.create_view(&Default::default()), texture }
+    }
+
+    /// The layout of a group whose one binding is a uniform `T` for the vertex stage.
+    pub fn uniform_layout<T>(&self, has_dynamic_offset: bool) -> wgpu::BindGroupLayout {
+        // A stated size spares wgpu a check at every draw.
+        let min_binding_size = wgpu::BufferSize::new(size_of::<T>() as u64);
+        let ty =
+            wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset, min_binding_size };
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &[wgpu::BindGroupLayoutEntry {
+                binding: 0,
+                visibility: wgpu::ShaderStages::VERTEX,
+                ty,
+                count: None,
+            }],
+        })
+    }
+
+    /// A group whose one binding is the `T` at the start of `buffer`.
+    pub fn buffer_group<T>(&self, layout: &wgpu::BindGroupLayout, buffer: &wgpu::Buffer) -> wgpu::BindGroup {
+        let size = wgpu::BufferSize::new(size_of::<T>() as u64);
+        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &[wgpu::BindGroupEntry { binding: 0, resource }],
+        })
+    }
+
+    /// A pipeline that draws triangles of [`Vertex`] into a [`Target`].
+    pub fn render_pipeline(&self, wgsl: &str, groups: &[&wgpu::BindGroupLayout]) -> wgpu::RenderPipeline {
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &groups.iter().copied().map(Some).collect::<Vec<_>>(),
+            immediate_size: 0,
+        });
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some("vertex"),
+                compilation_options: Default::default(),
+                buffers: &[Some(wgpu::VertexBufferLayout {
+                    array_stride: size_of::<Vertex>() as u64,
+                    step_mode: wgpu::VertexStepMode::Vertex,
+                    attributes: &wgpu::vertex_attr_array![0 => Float32x2],
+                })],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some("fragment"),
+                compilation_options: Default::default(),
+                targets: &[Some(FORMAT.into())],
+            }),
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    /// Opens an encoder.
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    /// Finishes an encoder and submits it.
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) {
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Waits for everything that was submitted.
+    pub fn wait(&self) -> Result<()> {
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(())
+    }
+
+    /// The first level of an RGBA8 texture, tightly packed.
+    pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+        let row = texture.width() * 4;
+        let pitch = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
+        let buffer = &self.buffer(u64::from(pitch) * u64::from(texture.height()), usage);
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(pitch), rows_per_image: None };
+        let mut encoder = self.encoder();
+        let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        self.submit(encoder);
+        // A failure to map shows in `get_mapped_range`.
+        buffer.map_async(wgpu::MapMode::Read, .., drop);
+        self.wait()?;
+        let padded = buffer.get_mapped_range(..)?;
+        Ok(padded.chunks(pitch as usize).flat_map(|padded| &padded[..row as usize]).copied().collect())
+    }
+}

@@ -1,0 +1,55 @@
+//! The timed code: a folder for each workload, with a file for each contender.
+//!
+//! A workload's `mod.rs` holds what its contenders share (shader, inputs and the check of their output) and its
+//! [`Workload`], which [`WORKLOADS`] lists.
+
+mod draw;
+mod grid;
+mod objects;
+
+use anyhow::Result;
+
+use crate::contender::Contender;
+use crate::setup::Gpu;
+
+/// Every workload, in the order of the table.
+pub const WORKLOADS: &[Workload] = &[draw::WORKLOAD, objects::WORKLOAD];
+
+/// A piece of work that several contenders do alike.
+pub struct Workload {
+    /// Its name in tables, JSON and goals.
+    pub name: &'static str,
+    /// The clock that its goals use.
+    pub clock: Clock,
+    /// Items in a frame. Times are divided by this.
+    pub items: u32,
+    /// Items in a frame under `--quick`.
+    pub quick_items: u32,
+    /// Who does it.
+    pub contenders: &'static [Contender],
+    /// Creates a contender's resources for so many items.
+    pub prepare: fn(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>>,
+    /// Compares a frame's output with values computed on the CPU.
+    pub check: fn(items: u32, frame: u32, output: &[u8]) -> Result<()>,
+}
+
+/// Where a time ends.
+#[derive(Clone, Copy, Debug)]
+pub enum Clock {
+    /// When submit returns.
+    Cpu,
+    /// When the GPU has finished.
+    Wall,
+}
+
+/// One contender's code for one workload. A frame calls `advance`, `submit` and `wait`.
+pub trait Job {
+    /// Changes the inputs to those of `frame`, which counts from 1, so that a stale output is wrong. Not timed.
+    fn advance(&mut self, frame: u32);
+    /// Records the frame and submits it. Timed on both clocks.
+    fn submit(&mut self) -> Result<()>;
+    /// Waits for the GPU. Timed on the wall clock.
+    fn wait(&mut self) -> Result<()>;
+    /// Reads back what the last frame produced. Not timed.
+    fn output(&mut self) -> Result<Vec<u8>>;
+}
