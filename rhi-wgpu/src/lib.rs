@@ -1,1 +1,25 @@
-//! The wgpu backend of `rhi-core`.
+//! The wgpu backend of `rhi-core`: Metal, Direct3D 12, Vulkan, OpenGL and WebGPU in a browser.
+//!
+//! It re-exports all of `rhi-core`, so a program depends on this crate alone. The `WGPU_BACKEND`
+//! environment variable narrows the native APIs that are tried, as in `WGPU_BACKEND=dx12,gl`.
+
+mod adapter;
+mod buffer;
+mod capabilities;
+mod commands;
+mod convert;
+mod device;
+mod faults;
+mod group;
+mod pipeline;
+mod queue;
+mod sampler;
+mod shader;
+mod texture;
+mod timeline;
+mod transfer;
+
+#[cfg(not(target_family = "wasm"))]
+pub use adapter::adapters;
+pub use adapter::{adapters_async, backend};
+pub use rhi_core::*;

@@ -1,0 +1,84 @@
+//! Finding adapters and opening one.
+
+use rhi_core::backend::Backend;
+use rhi_core::{AdapterInfo, AdapterKind, Error, Options, Result, Rule};
+
+use crate::capabilities;
+use crate::device::Gpu;
+
+/// Lists the adapters, with those of OpenGL last.
+///
+/// A GPU appears once for each API that drives it. The name of an OpenGL adapter ends in
+/// `(OpenGL)`, so `Options::default().adapter("opengl")` chooses it.
+#[cfg(not(target_family = "wasm"))]
+pub fn adapters() -> Result<Vec<AdapterInfo>> {
+    pollster::block_on(adapters_async())
+}
+
+/// Lists the adapters without blocking. A browser offers at most one.
+pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
+    Ok(enumerate(&Options::default()).await.iter().map(describe).collect())
+}
+
+/// Opens the bare backend on the adapter that `options` choose, for a program that wraps it before
+/// making a device of it.
+pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
+    let mut adapters = enumerate(options).await;
+    let mut infos: Vec<AdapterInfo> = adapters.iter().map(describe).collect();
+    let chosen = options.choose(&infos)?;
+    let (adapter, info) = (adapters.swap_remove(chosen), infos.swap_remove(chosen));
+
+    let desc = wgpu::DeviceDescriptor {
+        required_features: adapter.features() & capabilities::wanted_features(),
+        required_limits: adapter.limits(),
+        ..Default::default()
+    };
+    let (device, queue) = adapter.request_device(&desc).await.map_err(|error| {
+        let problem = format!("{} did not open: {error}.", info.name);
+        Error::new(Rule::Driver, "open", problem, "Update its driver, or choose another adapter.")
+    })?;
+    Ok(Box::new(Gpu::new(adapter, info, device, queue)?))
+}
+
+async fn enumerate(options: &Options) -> Vec<wgpu::Adapter> {
+    // wgpu panics on a target for which it has no API.
+    if wgpu::Instance::enabled_backend_features().is_empty() {
+        return Vec::new();
+    }
+    let backends = (wgpu::Backends::PRIMARY | wgpu::Backends::GL).with_env();
+    // No flag comes from the environment, which could turn off the check of indirect arguments.
+    let mut flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    flags.set(wgpu::InstanceFlags::DEBUG | wgpu::InstanceFlags::VALIDATION, options.driver_validation);
+    let desc = wgpu::InstanceDescriptor { backends, flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+
+    let mut adapters = wgpu::Instance::new(desc).enumerate_adapters(backends).await;
+    adapters.sort_by_cached_key(|adapter| adapter.get_info().backend == wgpu::Backend::Gl);
+    adapters
+}
+
+fn describe(adapter: &wgpu::Adapter) -> AdapterInfo {
+    let info = adapter.get_info();
+    let api = match info.backend {
+        wgpu::Backend::Vulkan => "Vulkan",
+        wgpu::Backend::Metal => "Metal",
+        wgpu::Backend::Dx12 => "Direct3D 12",
+        wgpu::Backend::Gl => "OpenGL",
+        wgpu::Backend::BrowserWebGpu => "WebGPU",
+        wgpu::Backend::Noop => "no API",
+    };
+    let kind = match info.device_type {
+        wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+        wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Other,
+        wgpu::DeviceType::Cpu => AdapterKind::Software,
+    };
+    let name = match info.backend {
+        // Drivers give the same name under OpenGL as under the API that is preferred to it.
+        wgpu::Backend::Gl => format!("{} ({api})", info.name),
+        // Browsers may withhold the name.
+        _ if info.name.is_empty() => api.to_owned(),
+        _ => info.name,
+    };
+    let driver: Vec<&str> = [api, &info.driver, &info.driver_info].into_iter().filter(|s| !s.is_empty()).collect();
+    AdapterInfo::new("wgpu", name, kind, driver.join(", "))
+}

@@ -1,0 +1,173 @@
+//! Buffers, and the host's side of them.
+//!
+//! WebGPU lets either the host or the GPU have a buffer, never both. Upload and readback buffers
+//! are unmapped for each submission and mapped again behind it. A mappable buffer cannot be bound,
+//! so a stream is host memory beside a GPU buffer, and is uploaded at submit.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+use parking_lot::Mutex;
+use rhi_core::backend::{BufferInfo, Memory, RawBuffer};
+use rhi_core::{BufferUsage, Result};
+
+use crate::convert;
+use crate::device::Context;
+use crate::faults::{out_of_memory, refused};
+
+pub(crate) struct Buffer {
+    pub raw: wgpu::Buffer,
+    host: Host,
+}
+
+enum Host {
+    None,
+    Mapped(wgpu::MapMode, Box<Mutex<Mapping>>),
+    Stream(HostBytes),
+}
+
+#[derive(Default)]
+struct Mapping {
+    /// How many bytes are mapped or about to be, or 0 while the buffer is unmapped.
+    len: u64,
+    /// The pointer that the core holds, and the view that keeps it valid. In a browser the view is
+    /// a copy, which is written back when it is dropped.
+    lent: Option<(NonNull<u8>, View)>,
+}
+
+#[expect(dead_code, reason = "a view is held only to be dropped")]
+enum View {
+    Read(wgpu::BufferView),
+    Write(wgpu::BufferViewMut),
+}
+
+// SAFETY: the pointer is only handed on, and its memory belongs to no thread.
+unsafe impl Send for Mapping {}
+
+impl Buffer {
+    pub fn new(context: &Context, info: &BufferInfo) -> Result<Self> {
+        use wgpu::BufferUsages as Usages;
+
+        let mut bound = Usages::COPY_SRC | Usages::COPY_DST;
+        bound.set(Usages::VERTEX, info.usage.contains(BufferUsage::VERTEX));
+        bound.set(Usages::INDEX, info.usage.contains(BufferUsage::INDEX));
+        bound.set(Usages::UNIFORM, info.usage.contains(BufferUsage::UNIFORM));
+        bound.set(Usages::STORAGE, info.usage.contains(BufferUsage::STORAGE));
+        bound.set(Usages::INDIRECT, info.usage.contains(BufferUsage::INDIRECT));
+        let mapped = |mode, len| Host::Mapped(mode, Box::new(Mutex::new(Mapping { len, lent: None })));
+        let (usage, host) = match info.memory {
+            Memory::Device => (bound, Host::None),
+            Memory::Upload => (Usages::MAP_WRITE | Usages::COPY_SRC, mapped(wgpu::MapMode::Write, info.size)),
+            Memory::Readback => (Usages::MAP_READ | Usages::COPY_DST, mapped(wgpu::MapMode::Read, 0)),
+            Memory::Stream => {
+                (bound, Host::Stream(HostBytes::new(info.size).ok_or_else(|| out_of_memory("buffer", info.label))?))
+            }
+        };
+        let desc = wgpu::BufferDescriptor {
+            label: convert::label(info.label),
+            size: info.size,
+            usage,
+            mapped_at_creation: info.memory == Memory::Upload,
+        };
+        let raw = context.faults.catch("buffer", info.label, || context.device.create_buffer(&desc))?;
+        Ok(Self { raw, host })
+    }
+
+    /// # Safety
+    /// This backend made `handle`, and it outlives the reference.
+    #[inline]
+    pub unsafe fn of<'a>(handle: RawBuffer) -> &'a Self {
+        // SAFETY: this backend's buffer handles hold this type.
+        unsafe { handle.data() }
+    }
+
+    pub fn is_mappable(&self) -> bool {
+        matches!(self.host, Host::Mapped(..))
+    }
+
+    /// The host's memory, valid until [`Self::hand_to_gpu`] or [`Self::destroy`].
+    pub fn pointer(&self) -> Result<NonNull<u8>> {
+        let (mode, mut mapping) = match &self.host {
+            Host::None => return Err(refused("map", "", "the buffer has no host memory.")),
+            Host::Stream(bytes) => return Ok(bytes.start),
+            Host::Mapped(mode, mapping) => (mode, mapping.lock()),
+        };
+        if let Some((pointer, _)) = mapping.lent {
+            return Ok(pointer);
+        }
+        let lent = match mode {
+            wgpu::MapMode::Read => {
+                self.raw.get_mapped_range(..mapping.len).map(|view| (NonNull::from(&*view).cast(), View::Read(view)))
+            }
+            wgpu::MapMode::Write => self
+                .raw
+                .get_mapped_range_mut(..mapping.len)
+                .map(|mut view| (view.slice(..).as_raw_element_ptr(), View::Write(view))),
+        };
+        Ok(mapping.lent.insert(lent.map_err(|error| refused("map", "", error))?).0)
+    }
+
+    /// Lets the next submission use the buffer, and see the first `len` bytes that the host wrote.
+    ///
+    /// # Safety
+    /// Nothing uses the buffer's pointer from here on, and `len` is within the buffer.
+    pub unsafe fn hand_to_gpu(&self, queue: &wgpu::Queue, len: u64) {
+        match &self.host {
+            Host::None => {}
+            Host::Stream(bytes) => {
+                // SAFETY: the bytes are in range and initialised, and nothing writes to them now.
+                let written = unsafe { std::slice::from_raw_parts(bytes.start.as_ptr(), len as usize) };
+                queue.write_buffer(&self.raw, 0, written);
+            }
+            Host::Mapped(_, mapping) => {
+                let Mapping { len: mapped, lent } = std::mem::take(&mut *mapping.lock());
+                // wgpu panics if a buffer is unmapped under a view.
+                drop(lent);
+                if mapped > 0 {
+                    self.raw.unmap();
+                }
+            }
+        }
+    }
+
+    /// Maps a mappable buffer once the GPU is done with it: all of it to write, or `len` bytes to read.
+    pub fn map_again(&self, len: u64, done: impl FnOnce(Result<(), wgpu::BufferAsyncError>) + Send + 'static) {
+        if let Host::Mapped(mode, mapping) = &self.host {
+            let len = if *mode == wgpu::MapMode::Write { self.raw.size() } else { len };
+            mapping.lock().len = len;
+            self.raw.map_async(*mode, ..len, done);
+        }
+    }
+
+    /// Frees the memory now, though stale bind groups may still refer to the buffer.
+    pub fn destroy(self) {
+        drop(self.host);
+        self.raw.destroy();
+    }
+}
+
+/// Zeroed host memory that is reached only through raw pointers.
+struct HostBytes {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it owns its allocation, and the core orders all access to the bytes.
+unsafe impl Send for HostBytes {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostBytes {}
+
+impl HostBytes {
+    fn new(size: u64) -> Option<Self> {
+        let layout = Layout::from_size_align(usize::try_from(size).ok()?.max(1), 16).ok()?;
+        // SAFETY: the layout is not empty.
+        NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).map(|start| Self { start, layout })
+    }
+}
+
+impl Drop for HostBytes {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+    }
+}

@@ -1,0 +1,308 @@
+//! Command lists. Each command is one call to wgpu, which reports any mistake when the list ends.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rhi_core::backend::{
+    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Ops, Position, RawBuffer, RawComputePipeline,
+    RawGroup, RawRenderPipeline, RawTexture, RenderPassInfo, TexturePlace,
+};
+use rhi_core::{Error, Result};
+use smallvec::SmallVec;
+
+use crate::buffer::Buffer;
+use crate::convert;
+use crate::device::Context;
+use crate::faults::refused;
+use crate::texture::View;
+use crate::transfer::{self, Copier, Texels};
+
+pub(crate) struct List {
+    // Before the encoder, so that it is dropped first.
+    pass: Pass,
+    encoder: Option<wgpu::CommandEncoder>,
+    finished: Option<wgpu::CommandBuffer>,
+    failure: Option<Error>,
+    context: Context,
+    copier: Arc<Copier>,
+}
+
+enum Pass {
+    None,
+    Render(wgpu::RenderPass<'static>),
+    Compute(wgpu::ComputePass<'static>),
+}
+
+/// Makes the same call on whichever kind of pass is open.
+macro_rules! in_pass {
+    ($list:ident.$($call:tt)+) => {
+        match &mut $list.pass {
+            Pass::Render(pass) => pass.$($call)+,
+            Pass::Compute(pass) => pass.$($call)+,
+            Pass::None => $list.misplaced(),
+        }
+    };
+}
+
+impl List {
+    pub fn new(context: Context, copier: Arc<Copier>) -> Self {
+        Self { pass: Pass::None, encoder: None, finished: None, failure: None, context, copier }
+    }
+
+    pub fn take_finished(&mut self) -> Option<wgpu::CommandBuffer> {
+        self.finished.take()
+    }
+
+    #[inline]
+    fn render(&mut self, record: impl FnOnce(&mut wgpu::RenderPass<'static>)) {
+        match &mut self.pass {
+            Pass::Render(pass) => record(pass),
+            _ => self.misplaced(),
+        }
+    }
+
+    #[inline]
+    fn compute(&mut self, record: impl FnOnce(&mut wgpu::ComputePass<'static>)) {
+        match &mut self.pass {
+            Pass::Compute(pass) => record(pass),
+            _ => self.misplaced(),
+        }
+    }
+
+    #[inline]
+    fn encode(&mut self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        match &mut self.encoder {
+            Some(encoder) => record(encoder),
+            None => self.misplaced(),
+        }
+    }
+
+    #[inline]
+    fn copy(&mut self, record: impl FnOnce(&Copier, &Context, &mut wgpu::CommandEncoder) -> Result<()>) {
+        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
+        if let Err(error) = record(&self.copier, &self.context, encoder) {
+            self.failure.get_or_insert(error);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn misplaced(&mut self) {
+        self.failure.get_or_insert_with(misplaced);
+    }
+}
+
+fn misplaced() -> Error {
+    refused("encoder", "", "a command came where this backend cannot take it.")
+}
+
+fn operations<T, U>(ops: Ops<T>, value: impl FnOnce(T) -> U) -> wgpu::Operations<U> {
+    wgpu::Operations {
+        load: ops.clear.map_or(wgpu::LoadOp::Load, |clear| wgpu::LoadOp::Clear(value(clear))),
+        store: if ops.store { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard },
+    }
+}
+
+impl Commands for List {
+    unsafe fn begin(&mut self, label: &str) -> Result<()> {
+        let Context { device, faults } = &self.context;
+        let desc = wgpu::CommandEncoderDescriptor { label: convert::label(label) };
+        self.encoder = Some(faults.catch("encoder", label, || device.create_command_encoder(&desc))?);
+        Ok(())
+    }
+
+    unsafe fn finish(&mut self) -> Result<()> {
+        let encoder = self.encoder.take().ok_or_else(misplaced)?;
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
+        // wgpu validates and encodes here, so this work is spread over the threads that record.
+        self.finished = Some(self.context.faults.catch("encoder", "", || encoder.finish())?);
+        Ok(())
+    }
+
+    unsafe fn reset(&mut self) {
+        self.pass = Pass::None;
+        self.encoder = None;
+        self.finished = None;
+        self.failure = None;
+    }
+
+    unsafe fn barrier(&mut self, _: Barrier) {
+        self.misplaced();
+    }
+
+    unsafe fn seek(&mut self, _: Position) {
+        self.misplaced();
+    }
+
+    unsafe fn push_debug_group(&mut self, label: &str) {
+        match self.pass {
+            Pass::None => self.encode(|encoder| encoder.push_debug_group(label)),
+            _ => in_pass!(self.push_debug_group(label)),
+        }
+    }
+
+    unsafe fn pop_debug_group(&mut self) {
+        match self.pass {
+            Pass::None => self.encode(|encoder| encoder.pop_debug_group()),
+            _ => in_pass!(self.pop_debug_group()),
+        }
+    }
+
+    // wgpu zeroes each part of a texture before it is first read.
+    unsafe fn prepare_texture(&mut self, _: RawTexture, _zero: bool) {}
+
+    unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let buffer = unsafe { Buffer::of(buffer) };
+        self.encode(|encoder| encoder.clear_buffer(&buffer.raw, range.start, Some(range.end - range.start)));
+    }
+
+    // `max_inline_write` is 0.
+    unsafe fn update_buffer(&mut self, _: RawBuffer, _offset: u64, _data: &[u8]) {
+        self.misplaced();
+    }
+
+    unsafe fn copy_buffer(&mut self, src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (src, dst) = unsafe { (Buffer::of(src), Buffer::of(dst)) };
+        self.copy(|copier, _, encoder| {
+            copier.copy_buffer(encoder, (&src.raw, src_offset), (&dst.raw, dst_offset), size);
+            Ok(())
+        });
+    }
+
+    unsafe fn copy_buffer_to_texture(&mut self, src: &BufferRows, dst: &TexturePlace, size: [u32; 3]) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (src, dst) = unsafe { (transfer::rows(src), Texels::at(dst)) };
+        self.encode(|encoder| encoder.copy_buffer_to_texture(src, dst.info, dst.extent(size)));
+    }
+
+    unsafe fn copy_texture_to_buffer(&mut self, src: &TexturePlace, dst: &BufferRows, size: [u32; 3]) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (src, dst) = unsafe { (Texels::at(src), transfer::rows(dst)) };
+        self.copy(|copier, context, encoder| copier.copy_texture_to_buffer(context, encoder, src, dst, size));
+    }
+
+    unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (src, dst) = unsafe { (Texels::at(src), Texels::at(dst)) };
+        self.copy(|copier, _, encoder| copier.copy_texture(encoder, src, dst, size));
+    }
+
+    unsafe fn begin_render(&mut self, info: &RenderPassInfo) {
+        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
+        // SAFETY: the core's handles are this backend's, and alive.
+        let view = |handle| unsafe { View::of(handle) };
+        let colors: SmallVec<[_; 8]> = (info.colors.iter())
+            .map(|color| {
+                color.map(|color| wgpu::RenderPassColorAttachment {
+                    view: &view(color.view).raw,
+                    depth_slice: view(color.view).slice,
+                    resolve_target: color.resolve.map(|resolve| &view(resolve).raw),
+                    ops: operations(color.ops, convert::color),
+                })
+            })
+            .collect();
+        let desc = wgpu::RenderPassDescriptor {
+            label: convert::label(info.label),
+            color_attachments: &colors,
+            depth_stencil_attachment: info.depth_stencil.map(|target| wgpu::RenderPassDepthStencilAttachment {
+                view: &view(target.view).raw,
+                depth_ops: target.depth.map(|ops| operations(ops, f32::from)),
+                stencil_ops: target.stencil.map(|ops| operations(ops, u32::from)),
+            }),
+            ..Default::default()
+        };
+        let mut pass = encoder.begin_render_pass(&desc).forget_lifetime();
+        // wgpu has no default for it, and refuses a draw that needs one.
+        pass.set_blend_constant(wgpu::Color::TRANSPARENT);
+        self.pass = Pass::Render(pass);
+    }
+
+    unsafe fn begin_compute(&mut self, label: &str) {
+        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
+        let desc = wgpu::ComputePassDescriptor { label: convert::label(label), timestamp_writes: None };
+        self.pass = Pass::Compute(encoder.begin_compute_pass(&desc).forget_lifetime());
+    }
+
+    unsafe fn end_pass(&mut self) {
+        self.pass = Pass::None;
+    }
+
+    unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline) {
+        // SAFETY: the handle is alive, and holds wgpu's pipeline.
+        self.render(|pass| pass.set_pipeline(unsafe { pipeline.data() }));
+    }
+
+    unsafe fn set_compute_pipeline(&mut self, pipeline: RawComputePipeline) {
+        // SAFETY: the handle is alive, and holds wgpu's pipeline.
+        self.compute(|pass| pass.set_pipeline(unsafe { pipeline.data() }));
+    }
+
+    unsafe fn set_group(&mut self, index: u32, group: RawGroup, offsets: &[u32]) {
+        // SAFETY: the handle is alive, and holds wgpu's group.
+        let group: &wgpu::BindGroup = unsafe { group.data() };
+        in_pass!(self.set_bind_group(index, group, offsets));
+    }
+
+    unsafe fn set_immediates(&mut self, data: &[u8]) {
+        in_pass!(self.set_immediates(0, data));
+    }
+
+    unsafe fn set_vertices(&mut self, slot: u32, buffer: RawBuffer, offset: u64, size: u64) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let buffer = unsafe { Buffer::of(buffer) };
+        self.render(|pass| pass.set_vertex_buffer(slot, buffer.raw.slice(offset..offset + size)));
+    }
+
+    unsafe fn set_indices(&mut self, indices: &IndexInfo) {
+        let IndexInfo { buffer, offset, size, format } = *indices;
+        // SAFETY: the core's handles are this backend's, and alive.
+        let buffer = unsafe { Buffer::of(buffer) };
+        self.render(|pass| {
+            pass.set_index_buffer(buffer.raw.slice(offset..offset + size), convert::index_format(format))
+        });
+    }
+
+    unsafe fn set_state(&mut self, state: DynamicState) {
+        self.render(|pass| match state {
+            DynamicState::Viewport { rect: [x, y, width, height], depth: [near, far] } => {
+                pass.set_viewport(x, y, width, height, near, far);
+            }
+            DynamicState::Scissor([x, y, width, height]) => pass.set_scissor_rect(x, y, width, height),
+            DynamicState::BlendConstant(color) => pass.set_blend_constant(convert::color(color.map(f64::from))),
+            DynamicState::StencilReference(reference) => pass.set_stencil_reference(reference.into()),
+        });
+    }
+
+    unsafe fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
+        self.render(|pass| pass.draw(vertices, instances));
+    }
+
+    unsafe fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
+        self.render(|pass| pass.draw_indexed(indices, base_vertex, instances));
+    }
+
+    unsafe fn draw_indirect(&mut self, info: &IndirectInfo) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let buffer = &unsafe { Buffer::of(info.buffer) }.raw;
+        match (info.indexed, info.count_from) {
+            (false, None) => self.render(|pass| pass.multi_draw_indirect(buffer, info.offset, info.count)),
+            (true, None) => self.render(|pass| pass.multi_draw_indexed_indirect(buffer, info.offset, info.count)),
+            // The device does not offer `DRAW_INDIRECT_COUNT`.
+            (_, Some(_)) => self.misplaced(),
+        }
+    }
+
+    unsafe fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
+        self.compute(|pass| pass.dispatch_workgroups(x, y, z));
+    }
+
+    unsafe fn dispatch_indirect(&mut self, buffer: RawBuffer, offset: u64) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let buffer = unsafe { Buffer::of(buffer) };
+        self.compute(|pass| pass.dispatch_workgroups_indirect(&buffer.raw, offset));
+    }
+}

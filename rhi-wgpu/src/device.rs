@@ -1,0 +1,152 @@
+//! The open device, as the core sees it.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::task::Waker;
+
+use rhi_core::backend::{
+    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
+    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawTexture, RawView, RenderPipelineInfo,
+    TextureInfo, ViewInfo,
+};
+use rhi_core::{AdapterInfo, Format, FormatCaps, Result, SamplerDesc};
+
+use crate::buffer::Buffer;
+use crate::commands::List;
+use crate::faults::Faults;
+use crate::group::Layout;
+use crate::queue::Queue;
+use crate::texture::{Texture, View};
+use crate::transfer::Copier;
+use crate::{capabilities, pipeline, sampler};
+
+/// What making any object takes.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub device: wgpu::Device,
+    pub faults: Arc<Faults>,
+}
+
+pub(crate) struct Gpu {
+    context: Context,
+    queue: Queue,
+    copier: Arc<Copier>,
+    adapter: wgpu::Adapter,
+    info: AdapterInfo,
+}
+
+impl Gpu {
+    pub fn new(adapter: wgpu::Adapter, info: AdapterInfo, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let context = Context { faults: Faults::watch(&device), device };
+        let queue = Queue::new(&context.device, queue, context.faults.clone())?;
+        let copier = Arc::new(Copier::new(&context)?);
+        Ok(Self { context, queue, copier, adapter, info })
+    }
+}
+
+/// wgpu's objects are not single words, so each lives wholly in the handle's box.
+fn handle<K, T: Send + Sync + 'static>(object: T) -> Raw<K> {
+    Raw::new(0, object)
+}
+
+// SAFETY: a buffer keeps the view or allocation behind its pointer until it is submitted or
+// destroyed, and a submission completes only after wgpu has reported its work and its maps done.
+unsafe impl Backend for Gpu {
+    fn properties(&self) -> Properties {
+        Properties {
+            adapter: self.info.clone(),
+            features: capabilities::features(&self.adapter, &self.context.device),
+            limits: capabilities::limits(&self.context.device),
+            managed: true,
+            max_inline_write: 0,
+        }
+    }
+
+    fn format_caps(&self, format: Format) -> FormatCaps {
+        capabilities::format_caps(&self.adapter, &self.context.device, format)
+    }
+
+    unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
+        Buffer::new(&self.context, info).map(handle)
+    }
+
+    unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>> {
+        self.context.faults.alive()?;
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { Buffer::of(buffer) }.pointer()
+    }
+
+    unsafe fn create_texture(&self, info: &TextureInfo) -> Result<RawTexture> {
+        Texture::new(&self.context, info).map(handle)
+    }
+
+    unsafe fn create_view(&self, texture: RawTexture, info: &ViewInfo) -> Result<RawView> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        View::new(&self.context, unsafe { Texture::of(texture) }, info).map(handle)
+    }
+
+    unsafe fn create_sampler(&self, desc: &SamplerDesc) -> Result<RawSampler> {
+        sampler::create(&self.context, desc).map(handle)
+    }
+
+    unsafe fn create_layout(&self, info: &LayoutInfo) -> Result<RawLayout> {
+        Layout::new(&self.context, info).map(handle)
+    }
+
+    unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { Layout::of(layout).create_group(&self.context, label, resources) }.map(handle)
+    }
+
+    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { pipeline::create_render(&self.context, info) }.map(handle)
+    }
+
+    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { pipeline::create_compute(&self.context, info) }.map(handle)
+    }
+
+    unsafe fn destroy(&self, object: Object) {
+        // SAFETY: each type is the one that its kind is made with above, and the core destroys once.
+        unsafe {
+            match object {
+                Object::Buffer(raw) => raw.take::<Buffer>().destroy(),
+                // Stale bind groups may still refer to it, so dropping it would not free it.
+                Object::Texture(raw) => raw.take::<Texture>().raw.destroy(),
+                Object::View(raw) => drop(raw.take::<View>()),
+                Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),
+                Object::Layout(raw) => drop(raw.take::<Layout>()),
+                Object::Group(raw) => drop(raw.take::<wgpu::BindGroup>()),
+                Object::RenderPipeline(raw) => drop(raw.take::<wgpu::RenderPipeline>()),
+                Object::ComputePipeline(raw) => drop(raw.take::<wgpu::ComputePipeline>()),
+            }
+        }
+    }
+
+    fn create_commands(&self) -> Result<Box<dyn Commands>> {
+        Ok(Box::new(List::new(self.context.clone(), self.copier.clone())))
+    }
+
+    unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
+        // SAFETY: the same contract.
+        unsafe { self.queue.submit(serial, lists, host) }
+    }
+
+    fn completed(&self) -> Result<u64> {
+        self.queue.completed()
+    }
+
+    fn wait(&self, serial: u64) -> Result<()> {
+        self.queue.wait(serial)
+    }
+
+    fn wake(&self, serial: u64, waker: &Waker) -> bool {
+        self.queue.wake(serial, waker)
+    }
+
+    fn take_messages(&self) -> Vec<String> {
+        self.context.faults.take_messages()
+    }
+}

@@ -1,0 +1,105 @@
+//! Turning what wgpu reports on the side into values.
+//!
+//! Natively wgpu calls the device's error handler on the failing call's own thread, before that
+//! call returns. So a slot in each thread does the job of three error scopes without their locks,
+//! and is cheap enough for every call. A browser reports later; its errors become messages only.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rhi_core::{Error, Result, Rule};
+
+/// Messages past this many are only logged, so a program that never takes them does not grow.
+const MAX_MESSAGES: usize = 1024;
+
+thread_local! {
+    static CATCHING: Cell<bool> = const { Cell::new(false) };
+    static CAUGHT: RefCell<Option<(Rule, String)>> = const { RefCell::new(None) };
+}
+
+/// What has gone wrong on one device.
+#[derive(Default)]
+pub(crate) struct Faults {
+    messages: Mutex<Vec<String>>,
+    lost: OnceLock<Error>,
+}
+
+impl Faults {
+    /// Replaces the handler of `device`, which would panic.
+    pub fn watch(device: &wgpu::Device) -> Arc<Self> {
+        let faults = Arc::new(Self::default());
+        let handler = faults.clone();
+        device.on_uncaptured_error(Arc::new(move |error| handler.report(&error)));
+        faults
+    }
+
+    fn report(&self, error: &wgpu::Error) {
+        let rule = if matches!(error, wgpu::Error::OutOfMemory { .. }) { Rule::OutOfMemory } else { Rule::Driver };
+        let text = error.to_string().trim_end().to_owned();
+        // Running out of memory is nobody's fault, so long as the caller hears of it.
+        if rule != Rule::OutOfMemory || !CATCHING.get() {
+            log::error!("wgpu: {text}");
+            let mut messages = self.messages.lock();
+            if messages.len() < MAX_MESSAGES {
+                messages.push(text.clone());
+            }
+        }
+        if CATCHING.get() {
+            _ = CAUGHT.try_with(|caught| {
+                caught.borrow_mut().get_or_insert((rule, text));
+            });
+        }
+    }
+
+    /// Runs calls to wgpu, and fails with the first error that they cause.
+    #[inline]
+    pub fn catch<T>(&self, call: &str, label: &str, calls: impl FnOnce() -> T) -> Result<T> {
+        CATCHING.set(true);
+        let value = calls();
+        CATCHING.set(false);
+        // The slot is gone where a thread's own destructors use the device.
+        let caught = CAUGHT.try_with(RefCell::take).ok().flatten();
+        // A lost device reports nothing, and returns objects that do not work.
+        self.alive()?;
+        match caught {
+            None => Ok(value),
+            Some((Rule::OutOfMemory, _)) => Err(out_of_memory(call, label)),
+            Some((_, text)) => Err(refused(call, label, text)),
+        }
+    }
+
+    /// Records that the device is lost. The first reason stays.
+    pub fn lose(&self, reason: &dyn Display) {
+        self.lost.get_or_init(|| {
+            let problem = format!("the GPU was reset or removed ({reason}).");
+            Error::new(Rule::DeviceLost, "device", problem, "Open a new device and make its objects again.")
+        });
+    }
+
+    /// Fails once the device is lost.
+    #[inline]
+    pub fn alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |lost| Err(lost.clone()))
+    }
+
+    pub fn take_messages(&self) -> Vec<String> {
+        std::mem::take(&mut self.messages.lock())
+    }
+}
+
+#[cold]
+pub(crate) fn out_of_memory(call: &str, label: &str) -> Error {
+    Error::new(Rule::OutOfMemory, subject(call, label), "memory ran out.", "Drop resources, or ask for a smaller one.")
+}
+
+#[cold]
+pub(crate) fn refused(call: &str, label: &str, reason: impl Display) -> Error {
+    let fix = "The call broke no rule, so try another adapter or a newer driver, and report this.";
+    Error::new(Rule::Driver, subject(call, label), format_args!("wgpu refused it: {reason}"), fix)
+}
+
+fn subject(call: &str, label: &str) -> String {
+    if label.is_empty() { call.to_owned() } else { format!("{call} {label:?}") }
+}

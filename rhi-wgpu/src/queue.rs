@@ -1,0 +1,152 @@
+//! Submitting work and waiting for it.
+//!
+//! `wgpu::Device::poll` panics on a lost device. So native targets poll one layer down, where that
+//! is an error, and submit there too, for the number that a wait needs.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::task::Waker;
+
+use rhi_core::Result;
+use rhi_core::backend::{Commands, HostUse};
+use smallvec::SmallVec;
+
+use crate::buffer::Buffer;
+use crate::commands::List;
+use crate::faults::{Faults, refused};
+use crate::timeline::Timeline;
+
+type Finished = SmallVec<[wgpu::CommandBuffer; 4]>;
+
+pub(crate) struct Queue {
+    raw: wgpu::Queue,
+    #[cfg(not(target_family = "wasm"))]
+    core: (Arc<wgpu::wgc::device::Device>, Arc<wgpu::wgc::device::queue::Queue>),
+    faults: Arc<Faults>,
+    timeline: Arc<Timeline>,
+}
+
+impl Queue {
+    pub fn new(device: &wgpu::Device, raw: wgpu::Queue, faults: Arc<Faults>) -> Result<Self> {
+        let timeline = Arc::new(Timeline::new(faults.clone()));
+        let watcher = timeline.clone();
+        device.set_device_lost_callback(move |reason, message| match &*message {
+            "" => watcher.lose(&format_args!("{reason:?}")),
+            _ => watcher.lose(&message),
+        });
+        Ok(Self {
+            #[cfg(not(target_family = "wasm"))]
+            core: device
+                .as_core()
+                .zip(raw.as_core())
+                .ok_or_else(|| refused("open", "", "the device is not native."))?,
+            raw,
+            faults,
+            timeline,
+        })
+    }
+
+    /// # Safety
+    /// As for [`Backend::submit`](rhi_core::backend::Backend::submit).
+    pub unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
+        let finished: Finished = lists
+            .iter_mut()
+            .map(|list| (&mut **list as &mut dyn Any).downcast_mut::<List>().and_then(List::take_finished))
+            .collect::<Option<_>>()
+            .ok_or_else(|| refused("submit", "", "a command list is not finished."))?;
+        // SAFETY: the caller's buffers are alive.
+        let buffers = || host.iter().map(|used| (unsafe { Buffer::of(used.buffer) }, used.len));
+
+        self.faults.catch("submit", "", || {
+            for (buffer, len) in buffers() {
+                // SAFETY: submitting a buffer ends the host's use of its pointer.
+                unsafe { buffer.hand_to_gpu(&self.raw, len) };
+            }
+        })?;
+        self.start(finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
+
+        let timeline = self.timeline.clone();
+        self.raw.on_submitted_work_done(move || timeline.arrive(serial));
+        for (buffer, len) in buffers().filter(|(buffer, _)| buffer.is_mappable()) {
+            let timeline = self.timeline.clone();
+            buffer.map_again(len, move |result| match result {
+                Ok(()) => timeline.arrive(serial),
+                // The buffer is alive and was unmapped, so only the device can be at fault.
+                Err(error) => timeline.lose(&error),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn wake(&self, serial: u64, waker: &Waker) -> bool {
+        // Only a browser runs callbacks without being polled.
+        let in_browser = cfg!(target_family = "wasm");
+        if in_browser {
+            self.timeline.wake(serial, waker);
+        }
+        in_browser
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Queue {
+    /// A wait holds a lock that destroying a resource needs, and under OpenGL one that every call
+    /// needs, so it lets go this often.
+    const WAIT_SLICE: std::time::Duration = std::time::Duration::from_millis(1);
+
+    fn start(&self, finished: Finished, callbacks: usize) -> Result<()> {
+        let core: SmallVec<[_; 4]> = finished.iter().filter_map(wgpu::CommandBuffer::as_core).collect();
+        let index = self.faults.catch("submit", "", || self.core.1.submit(&core))?;
+        self.timeline.push(index.ok_or_else(|| refused("submit", "", "the work did not start."))?, callbacks);
+        Ok(())
+    }
+
+    pub fn completed(&self) -> Result<u64> {
+        if !self.timeline.is_idle() {
+            self.poll(wgpu::wgt::PollType::Poll)?;
+        }
+        self.timeline.completed()
+    }
+
+    pub fn wait(&self, serial: u64) -> Result<()> {
+        let mut finished_on_gpu = false;
+        while let Some(index) = self.timeline.index(serial) {
+            if finished_on_gpu {
+                // Another thread's poll took the callbacks, and is running them.
+                std::thread::yield_now();
+            }
+            let wait = wgpu::wgt::PollType::Wait { submission_index: Some(index), timeout: Some(Self::WAIT_SLICE) };
+            finished_on_gpu = self.poll(wait)?;
+        }
+        self.faults.alive()
+    }
+
+    /// Runs the callbacks that are due, and returns false if it timed out.
+    fn poll(&self, how: wgpu::wgt::PollType<u64>) -> Result<bool> {
+        self.faults.alive()?;
+        let result = self.core.0.poll(how);
+        if let Err(error) = &result
+            && !matches!(error.to_poll_error(), Some(wgpu::PollError::Timeout))
+        {
+            self.timeline.lose(error);
+        }
+        self.faults.alive().map(|()| result.is_ok())
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl Queue {
+    fn start(&self, finished: Finished, callbacks: usize) -> Result<()> {
+        self.faults.catch("submit", "", || self.raw.submit(finished))?;
+        self.timeline.push(callbacks);
+        Ok(())
+    }
+
+    pub fn completed(&self) -> Result<u64> {
+        self.timeline.completed()
+    }
+
+    pub fn wait(&self, serial: u64) -> Result<()> {
+        if self.completed()? >= serial { Ok(()) } else { Err(refused("wait", "", "a browser cannot block.")) }
+    }
+}

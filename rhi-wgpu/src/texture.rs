@@ -1,0 +1,83 @@
+//! Textures and their views.
+
+use rhi_core::backend::{RawTexture, RawView, TextureInfo, ViewInfo};
+use rhi_core::{Aspect, Dimension, Result, TextureShape, ViewDimension};
+
+use crate::convert;
+use crate::device::Context;
+
+pub(crate) struct Texture {
+    pub raw: wgpu::Texture,
+    pub shape: TextureShape,
+    pub view_dimension: ViewDimension,
+}
+
+impl Texture {
+    pub fn new(context: &Context, info: &TextureInfo) -> Result<Self> {
+        let TextureInfo { shape, view_dimension, .. } = *info;
+        let twin = shape.format.twin().filter(|_| info.twin_views).map(convert::format).transpose()?;
+        let mut usage =
+            convert::texture_usage(info.usage) | wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST;
+        if shape.samples > 1 {
+            // wgpu zeroes samples with a render pass.
+            usage |= wgpu::TextureUsages::RENDER_ATTACHMENT;
+        }
+        let desc = wgpu::TextureDescriptor {
+            label: convert::label(info.label),
+            size: convert::extent(shape.size),
+            mip_level_count: shape.mips,
+            sample_count: shape.samples,
+            dimension: convert::dimension(shape.dimension),
+            format: convert::format(shape.format)?,
+            usage,
+            view_formats: twin.as_slice(),
+            texture_binding_view_dimension: Some(convert::view_dimension(view_dimension)),
+        };
+        let raw = context.faults.catch("texture", info.label, || context.device.create_texture(&desc))?;
+        Ok(Self { raw, shape, view_dimension })
+    }
+
+    /// # Safety
+    /// This backend made `handle`, and it outlives the reference.
+    #[inline]
+    pub unsafe fn of<'a>(handle: RawTexture) -> &'a Self {
+        // SAFETY: this backend's texture handles hold this type.
+        unsafe { handle.data() }
+    }
+}
+
+pub(crate) struct View {
+    pub raw: wgpu::TextureView,
+    /// The slice of a volume that it renders to. WebGPU names that in the pass, not in the view.
+    pub slice: Option<u32>,
+}
+
+impl View {
+    pub fn new(context: &Context, texture: &Texture, info: &ViewInfo) -> Result<Self> {
+        let (dimension, layers, slice) = match (texture.shape.dimension, info.dimension) {
+            (Dimension::D3, ViewDimension::D2) => (ViewDimension::D3, 0..1, Some(info.layers.start)),
+            _ => (info.dimension, info.layers.clone(), None),
+        };
+        let desc = wgpu::TextureViewDescriptor {
+            // wgpu works out the format of a single aspect.
+            format: (info.aspect == Aspect::All).then(|| convert::format(info.format)).transpose()?,
+            dimension: Some(convert::view_dimension(dimension)),
+            usage: Some(convert::texture_usage(info.usage)),
+            aspect: convert::aspect(info.aspect),
+            base_mip_level: info.mips.start,
+            mip_level_count: Some(info.mips.end - info.mips.start),
+            base_array_layer: layers.start,
+            array_layer_count: Some(layers.end - layers.start),
+            ..Default::default()
+        };
+        Ok(Self { raw: context.faults.catch("view", "", || texture.raw.create_view(&desc))?, slice })
+    }
+
+    /// # Safety
+    /// This backend made `handle`, and it outlives the reference.
+    #[inline]
+    pub unsafe fn of<'a>(handle: RawView) -> &'a Self {
+        // SAFETY: this backend's view handles hold this type.
+        unsafe { handle.data() }
+    }
+}
