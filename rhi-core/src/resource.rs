@@ -89,6 +89,11 @@ pub struct TextureShape {
 }
 
 impl TextureShape {
+    /// A shape with one level and one sample.
+    pub fn new(format: Format, dimension: Dimension, size: [u32; 3]) -> Self {
+        Self { format, dimension, size, mips: 1, samples: 1 }
+    }
+
     /// The number of array layers, which is 1 for a volume.
     pub fn layers(&self) -> u32 {
         if self.dimension == Dimension::D3 { 1 } else { self.size[2] }
