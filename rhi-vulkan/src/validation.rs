@@ -77,14 +77,14 @@ struct EarlySettings<'a> {
 
 impl<'a> EarlySettings<'a> {
     fn of(setting: &'a EarlySetting) -> Self {
-        let s_type = vk::StructureType::from_raw(3_000_300_003_u32.cast_signed());
+        let s_type = vk::StructureType::from_raw(i32::MAX - 1);
         Self { s_type, p_next: std::ptr::null(), count: 1, settings: setting }
     }
 }
 
 #[repr(C)]
 struct EarlySetting {
-    name: [u8; 32],
+    name: [u8; 256],
     ty: u32,
     text: *const c_char,
     text_len: u32,
@@ -93,7 +93,7 @@ struct EarlySetting {
 impl EarlySetting {
     fn enables(check: &'static CStr) -> Self {
         const STRING_ARRAY: u32 = 8;
-        let mut name = [0; 32];
+        let mut name = [0; 256];
         name[..7].copy_from_slice(b"enables");
         Self { name, ty: STRING_ARRAY, text: check.as_ptr(), text_len: check.count_bytes() as u32 }
     }
