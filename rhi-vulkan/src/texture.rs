@@ -56,9 +56,13 @@ impl Texture {
         if twin.is_some() {
             create = create.flags(flags | vk::ImageCreateFlags::MUTABLE_FORMAT).push_next(&mut list);
         }
-        if !supports(gpu, &create) {
+        let Some(most) = max_bytes(gpu, &create) else {
             let problem = format_args!("this adapter cannot make {shape:?} for {:?}.", info.usage);
             return Err(call.error(Rule::FormatUnsupported, problem, "Use another format, dimension or usage."));
+        };
+        let least = packed_bytes(&shape);
+        if least > most {
+            return Err(call.out_of_memory(format_args!("it needs {least} bytes, and one texture holds {most}.")));
         }
 
         let aspects = match format {
@@ -132,8 +136,19 @@ impl Texture {
     }
 }
 
-/// Whether the adapter can make an image. A format's features do not hold for every dimension.
-fn supports(gpu: &Gpu, image: &vk::ImageCreateInfo) -> bool {
+/// The bytes in all of a texture's texels, before the driver pads them.
+fn packed_bytes(shape: &TextureShape) -> u64 {
+    let [block_width, block_height] = shape.format.block_size();
+    let level = |mip| {
+        let [width, height, depth] = shape.mip_size(mip);
+        [width.div_ceil(block_width), height.div_ceil(block_height), depth].into_iter().map(u64::from).product::<u64>()
+    };
+    (0..shape.mips).map(level).sum::<u64>() * u64::from(shape.format.block_bytes() * shape.samples)
+}
+
+/// The most bytes in such an image, or `None` if the adapter cannot make it: a format's features do
+/// not hold for every dimension.
+fn max_bytes(gpu: &Gpu, image: &vk::ImageCreateInfo) -> Option<u64> {
     let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = *image;
     // SAFETY: the adapter is this instance's.
     let most = unsafe {
@@ -147,13 +162,13 @@ fn supports(gpu: &Gpu, image: &vk::ImageCreateInfo) -> bool {
         )
     };
     let sliced = flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE);
-    most.is_ok_and(|most| {
-        extent.width <= most.max_extent.width
-            && extent.height <= most.max_extent.height
-            && extent.depth <= most.max_extent.depth
-            && image.mip_levels <= most.max_mip_levels
-            && image.array_layers <= most.max_array_layers
-            && most.sample_counts.contains(image.samples)
-            && (!sliced || gpu.adapter.renders_to_volumes())
-    })
+    let most = most.ok()?;
+    let supported = extent.width <= most.max_extent.width
+        && extent.height <= most.max_extent.height
+        && extent.depth <= most.max_extent.depth
+        && image.mip_levels <= most.max_mip_levels
+        && image.array_layers <= most.max_array_layers
+        && most.sample_counts.contains(image.samples)
+        && (!sliced || gpu.adapter.renders_to_volumes());
+    supported.then_some(most.max_resource_size.min(gpu.adapter.max_allocation))
 }

@@ -6,6 +6,7 @@
     reason = "each test plays the core's part, and the validation layer checks that it keeps the contract"
 )]
 
+mod allocations;
 mod rig;
 
 use std::collections::HashSet;
@@ -303,4 +304,38 @@ fn churning_groups_reuse_their_sets() {
             groups.into_iter().for_each(|group| rig.gpu.destroy(group.into()));
         }
     }
+}
+
+#[test]
+fn a_steady_frame_allocates_nothing() {
+    let mut rig = Rig::new();
+    unsafe {
+        let (_, view) = rig.target(Format::Rgba8Unorm, 1);
+        let buffer = rig.buffer(4, BufferUsage::STORAGE, Memory::Device);
+        let layout = rig.layout(Stages::COMPUTE, STORAGE);
+        let pipeline = rig.compute(INCREMENT, &[layout], 0);
+        let [first, second] = [(); 2].map(|()| {
+            allocations::count(|| {
+                let group = rig.gpu.create_group("", layout, &[Bound::Buffer { buffer, offset: 0, size: 4 }]).unwrap();
+                for _ in 0..20 {
+                    rig.list.barrier(Barrier { after: Work::all(), host_reads: false });
+                    clear_pass(&mut rig, view, Format::Rgba8Unorm, [0.0; 4]);
+                    dispatch(&mut rig, pipeline, group);
+                }
+                rig.run();
+                rig.gpu.destroy(group.into());
+            })
+        });
+        assert_eq!((first > 0, second), (true, 0));
+    }
+}
+
+#[test]
+fn a_texture_too_large_for_memory_is_refused() {
+    let rig = Rig::new();
+    let limits = rig.gpu.properties().limits;
+    let size = [limits.max_texture_size_2d, limits.max_texture_size_2d, limits.max_texture_layers];
+    let (shape, usage) = (TextureShape::new(Format::Rgba32Float, Dimension::D2, size), TextureUsage::SAMPLED);
+    let info = TextureInfo { label: "huge", shape, usage, view_dimension: ViewDimension::D2Array, twin_views: false };
+    assert_eq!(unsafe { rig.gpu.create_texture(&info) }.unwrap_err().rule(), Rule::OutOfMemory);
 }
