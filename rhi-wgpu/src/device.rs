@@ -150,3 +150,41 @@ unsafe impl Backend for Gpu {
         self.context.faults.take_messages()
     }
 }
+
+#[cfg(all(test, not(target_family = "wasm")))]
+mod tests {
+    use std::any::Any;
+
+    use rhi_core::backend::Memory;
+    use rhi_core::{BufferUsage, Options, Rule};
+
+    use super::*;
+
+    #[test]
+    fn a_lost_device_fails_every_call_and_still_frees_its_objects() {
+        let backend = pollster::block_on(crate::backend(&Options::default())).unwrap();
+        let gpu: &Gpu = (&*backend as &dyn Any).downcast_ref().unwrap();
+        let info = BufferInfo { label: "", size: 4, usage: BufferUsage::empty(), memory: Memory::Upload };
+        let mut lists = [(); 2].map(|()| gpu.create_commands().unwrap());
+        // SAFETY: the lists are empty, and the buffer is destroyed once.
+        unsafe {
+            let lent = gpu.create_buffer(&info).unwrap();
+            gpu.mapped(lent).unwrap();
+            for list in &mut lists {
+                list.begin("").and_then(|()| list.finish()).unwrap();
+            }
+            gpu.submit(1, &mut [&mut *lists[0]], &[]).unwrap();
+
+            gpu.context.device.as_core().unwrap().handle_hal_error(wgpu::hal::DeviceError::Lost);
+            let errors = [
+                gpu.wait(1).err(),
+                gpu.completed().err(),
+                gpu.submit(2, &mut [&mut *lists[1]], &[]).err(),
+                gpu.create_buffer(&info).err(),
+                gpu.mapped(lent).err(),
+            ];
+            assert_eq!(errors.map(|error| error.map(|error| error.rule())), [Some(Rule::DeviceLost); 5]);
+            gpu.destroy(lent.into());
+        }
+    }
+}
