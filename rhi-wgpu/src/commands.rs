@@ -27,6 +27,7 @@ pub(crate) struct List {
     copier: Arc<Copier>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a list holds one, and a box would cost each command a hop")]
 enum Pass {
     None,
     Render(wgpu::RenderPass<'static>),
