@@ -1,6 +1,8 @@
 //! A safe render hardware interface that takes every layout from the shader.
 
 pub mod backend;
+pub mod pack;
+pub mod reflect;
 
 mod adapter;
 mod binding;

@@ -1,0 +1,110 @@
+//! How large and how deeply nested a shader can be. Past any of these comes
+//! [`Rule::ShaderTooLarge`].
+//!
+//! Shader compilers recurse. Within these limits every pass fits a 2 MiB stack, even in a debug
+//! build. Types have a limit too: [`Type::MAX_DEPTH`](crate::pack::Type::MAX_DEPTH).
+
+use naga::{Span, Statement};
+
+use super::source::Source;
+use crate::error::{Subject, require};
+use crate::{Result, Rule};
+
+/// Bytes of source.
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// Module-scope declarations.
+pub const MAX_DECLARATIONS: usize = 16384;
+/// Module-scope variables, bindings included.
+pub const MAX_VARIABLES: usize = 2048;
+/// Entry points.
+pub const MAX_ENTRY_POINTS: usize = 1024;
+/// Members of one struct.
+pub const MAX_STRUCT_MEMBERS: usize = 4096;
+/// Parentheses, square brackets and templates that are open at once.
+pub const MAX_BRACKET_DEPTH: usize = 32;
+/// Levels of one expression. Each operator in a chain such as `a + b + c` or `-!a.x[0]` adds one.
+pub const MAX_EXPRESSION_DEPTH: usize = 128;
+/// Levels of statements. Each block adds one, and so does each `else if` in a chain.
+pub const MAX_STATEMENT_DEPTH: usize = 64;
+/// Module-scope declarations in a chain where each names the next.
+pub const MAX_DECLARATION_CHAIN: usize = 256;
+/// Functions in a chain where each calls the next.
+pub const MAX_CALL_DEPTH: usize = 64;
+
+pub(super) fn check_size(name: &str, bytes: usize) -> Result<()> {
+    require!(bytes <= MAX_SOURCE_BYTES, ShaderTooLarge, Subject("shader", name),
+        "it has {bytes} bytes of source, and the limit is {MAX_SOURCE_BYTES}.";
+        "Split it into several shaders, and keep large tables in buffers.");
+    Ok(())
+}
+
+/// One limit, with the words of its error.
+pub(super) struct Limit {
+    most: usize,
+    counts: &'static str,
+    fix: &'static str,
+}
+
+impl Limit {
+    pub const DECLARATIONS: Self = Self::new(MAX_DECLARATIONS, "module-scope declarations", "Split the shader.");
+    pub const VARIABLES: Self = Self::new(MAX_VARIABLES, "module-scope variables", "Group them in structs or arrays.");
+    pub const ENTRY_POINTS: Self = Self::new(MAX_ENTRY_POINTS, "entry points", "Split the shader.");
+    pub const MEMBERS: Self = Self::new(MAX_STRUCT_MEMBERS, "members in one struct", "Use arrays or nested structs.");
+    pub const BRACKETS: Self = Self::new(MAX_BRACKET_DEPTH, "nested brackets", "Name the inner parts with `let`.");
+    pub const EXPRESSION: Self =
+        Self::new(MAX_EXPRESSION_DEPTH, "chained or nested operators", "Name parts of the expression with `let`.");
+    pub const STATEMENTS: Self = Self::new(
+        MAX_STATEMENT_DEPTH,
+        "nested blocks and `else if` branches",
+        "Use `switch`, or move the inner blocks to a function.",
+    );
+    pub const CHAIN: Self =
+        Self::new(MAX_DECLARATION_CHAIN, "declarations that each depend on the next", "Shorten the chain.");
+    pub const CALLS: Self = Self::new(MAX_CALL_DEPTH, "nested calls", "Merge some of the functions.");
+
+    const fn new(most: usize, counts: &'static str, fix: &'static str) -> Self {
+        Self { most, counts, fix }
+    }
+
+    #[inline]
+    pub fn check(&self, amount: usize, source: &Source, span: Span) -> Result<()> {
+        if amount <= self.most {
+            return Ok(());
+        }
+        let problem = format_args!("there are more than {} {}.", self.most, self.counts);
+        Err(source.error(Rule::ShaderTooLarge, span, problem, self.fix))
+    }
+}
+
+/// Checks the limits that later passes rely on, whatever language the module came from.
+pub(super) fn check_ir(source: &Source, ir: &naga::Module) -> Result<()> {
+    // The validator keeps a table of functions by variables, which these counts bound.
+    Limit::VARIABLES.check(ir.global_variables.len(), source, Span::UNDEFINED)?;
+    Limit::ENTRY_POINTS.check(ir.entry_points.len(), source, Span::UNDEFINED)?;
+
+    // A function comes after those that it calls.
+    let mut call_depths: Vec<usize> = Vec::with_capacity(ir.functions.len());
+    let functions = ir.functions.iter().map(|(_, function)| function);
+    for function in functions.chain(ir.entry_points.iter().map(|entry| &entry.function)) {
+        let (mut calls, mut blocks) = (1, vec![(&function.body, 1)]);
+        while let Some((block, depth)) = blocks.pop() {
+            for (statement, &span) in block.span_iter() {
+                Limit::STATEMENTS.check(depth, source, span)?;
+                let deeper = |block| (block, depth + 1);
+                match statement {
+                    Statement::Block(inner) => blocks.push(deeper(inner)),
+                    Statement::If { accept, reject, .. } => blocks.extend([accept, reject].map(deeper)),
+                    Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing].map(deeper)),
+                    Statement::Switch { cases, .. } => blocks.extend(cases.iter().map(|case| deeper(&case.body))),
+                    Statement::Call { function, .. } => {
+                        calls = calls.max(call_depths.get(function.index()).map_or(0, |depth| depth + 1));
+                        Limit::CALLS.check(calls, source, span)?;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        call_depths.push(calls);
+    }
+    Ok(())
+}

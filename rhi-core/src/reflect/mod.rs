@@ -1,0 +1,36 @@
+//! What a shader declares: its bindings, entry points, overrides and struct layouts. It needs no GPU.
+//!
+//! ```
+//! use rhi_core::{Stages, reflect::Module};
+//!
+//! let module = Module::wgsl("tint.wgsl", "
+//!     struct Look { eye: vec3f, exposure: f32 }
+//!     @group(0) @binding(0) var<uniform> look: Look;
+//!     @fragment fn main() -> @location(0) vec4f { return vec4f(look.exposure); }
+//! ")?;
+//! let look = module.binding("look")?;
+//! assert_eq!((look.stages, look.min_size), (Stages::FRAGMENT, 16));
+//! assert_eq!(module.layout_of("Look")?.field("exposure")?.offset(), 12);
+//! # Ok::<(), rhi_core::Error>(())
+//! ```
+//!
+//! A front end turns source into naga's IR, within the [`limits`]. All that follows works on the
+//! IR alone, whatever the language.
+
+pub mod limits;
+
+mod binding;
+mod capabilities;
+mod entry_point;
+mod module;
+mod overrides;
+mod program;
+mod source;
+mod types;
+mod wgsl;
+
+pub use binding::Binding;
+pub use entry_point::{EntryPoint, Interpolation, Sampling, Varying};
+pub use module::Module;
+pub use overrides::Override;
+pub(crate) use program::Program;

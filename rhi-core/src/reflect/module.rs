@@ -1,0 +1,158 @@
+//! A parsed, validated and reflected shader.
+
+use std::fmt;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::binding::{self, Declared};
+use super::source::Source;
+use super::types::{StructAttributes, Types};
+use super::{Binding, EntryPoint, Override, capabilities, entry_point, limits, overrides, wgsl};
+use crate::Result;
+use crate::error::{error, suggest};
+use crate::pack::{Layout, Rules, StructType, Type};
+
+/// A valid shader, and everything that it declares.
+pub struct Module {
+    pub(super) source: Arc<Source>,
+    pub(super) ir: naga::Module,
+    pub(super) info: naga::valid::ModuleInfo,
+    pub(super) attributes: StructAttributes,
+    pub(super) bindings: Declared,
+    immediates: Declared,
+    entry_points: Vec<EntryPoint>,
+    overrides: Vec<Override>,
+    structs: Vec<Arc<StructType>>,
+    binding_names: HashMap<String, usize>,
+    /// Each override, under its name and under its `@id`.
+    override_keys: HashMap<String, usize>,
+}
+
+impl Module {
+    /// Parses, validates and reflects WGSL. Errors call it by `name`, which is usually its file's.
+    ///
+    /// A byte order mark and CRLF line ends change nothing. A shader past the [`limits`] is refused.
+    pub fn wgsl(name: &str, source: &str) -> Result<Self> {
+        limits::check_size(name, source.len())?;
+        let source = Source::new(name, source);
+        let (ir, attributes) = wgsl::parse(&source)?;
+        Self::reflect(source, ir, attributes)
+    }
+
+    fn reflect(source: Source, mut ir: naga::Module, attributes: StructAttributes) -> Result<Self> {
+        limits::check_ir(&source, &ir)?;
+        for entry in &ir.entry_points {
+            entry_point::stage_of(&source, entry)?;
+        }
+        // Bindings come before validation, as their errors say more than naga's do.
+        let types = Types::new(&source, &ir, &attributes)?;
+        let (mut bindings, mut immediates) = binding::declared(&source, &ir, &types)?;
+        if attributes.values().flat_map(HashMap::values).any(|member| member.align.is_some()) {
+            types.correct_offsets(&source, &mut ir)?;
+        }
+        let info = capabilities::validate_module(&source, &mut ir)?;
+        let entry_points = entry_point::reflect(&source, &ir, &info, &mut bindings, &mut immediates)?;
+        let overrides = overrides::reflect(&source, &ir);
+
+        let mut declared: Vec<_> = (ir.types.iter())
+            .filter_map(|(handle, _)| match types.get(handle)? {
+                Type::Struct(ty) => Some((ir.types.get_span(handle).to_range()?.start, ty.clone())),
+                _ => None,
+            })
+            .collect();
+        declared.sort_by_key(|(start, _)| *start);
+        let structs = declared.into_iter().map(|(_, ty)| ty).collect();
+        let binding_names = bindings.list.iter().map(|binding| binding.name.clone()).zip(0..).collect();
+        let override_keys = (overrides.iter().enumerate())
+            .flat_map(|(index, constant)| [(constant.name.clone(), index), (constant.key(), index)])
+            .collect();
+        let source = Arc::new(source);
+        Ok(Self {
+            source,
+            ir,
+            info,
+            attributes,
+            bindings,
+            immediates,
+            entry_points,
+            overrides,
+            structs,
+            binding_names,
+            override_keys,
+        })
+    }
+
+    /// The name that errors call it by.
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// Every declared binding, used or not, sorted by group and then by binding.
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings.list
+    }
+
+    /// The binding whose variable is called `name`.
+    pub fn binding(&self, name: &str) -> Result<&Binding> {
+        self.binding_names.get(name).map(|&index| &self.bindings.list[index]).ok_or_else(|| {
+            error!(UnknownBinding, self.source.subject(),
+                "no binding `{name}`.";
+                "{}", suggest(name, self.bindings().iter().map(|binding| &*binding.name)))
+        })
+    }
+
+    /// Every declared `var<immediate>`, in declaration order.
+    pub fn immediates(&self) -> &[Binding] {
+        &self.immediates.list
+    }
+
+    /// Every entry point.
+    pub fn entry_points(&self) -> &[EntryPoint] {
+        &self.entry_points
+    }
+
+    /// Every `override`, in declaration order.
+    pub fn overrides(&self) -> &[Override] {
+        &self.overrides
+    }
+
+    /// Every declared struct, in declaration order.
+    pub fn structs(&self) -> impl ExactSizeIterator<Item = Type> {
+        self.structs.iter().cloned().map(Type::Struct)
+    }
+
+    /// The struct called `name`, to lay out under any [`Rules`] or to make an array of.
+    pub fn type_of(&self, name: &str) -> Result<Type> {
+        self.structs.iter().find(|ty| ty.name() == name).cloned().map(Type::Struct).ok_or_else(|| {
+            error!(UnknownField, self.source.subject(),
+                "no struct `{name}`.";
+                "{}", suggest(name, self.structs.iter().map(|ty| ty.name())))
+        })
+    }
+
+    /// The WGSL layout of the struct called `name`. It equals that of any binding of that type.
+    pub fn layout_of(&self, name: &str) -> Result<Layout> {
+        Layout::new(&self.type_of(name)?, Rules::WgslStorage)
+    }
+
+    /// Whether it declares an override with that name or `@id`.
+    pub fn has_override(&self, key: &str) -> bool {
+        self.override_keys.contains_key(key)
+    }
+
+    /// The names of its overrides.
+    pub fn override_names(&self) -> impl Iterator<Item = &str> {
+        self.overrides.iter().map(|constant| &*constant.name)
+    }
+
+    pub(super) fn find_override(&self, key: &str) -> Option<&Override> {
+        self.override_keys.get(key).map(|&index| &self.overrides[index])
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
