@@ -6,16 +6,21 @@ pub mod reflect;
 
 mod adapter;
 mod binding;
+mod device;
 mod error;
 mod format;
+mod hazard;
+mod pitch;
 mod resource;
 mod rule;
 mod state;
 
 pub use adapter::*;
 pub use binding::*;
+pub use device::*;
 pub use error::{Error, Result};
 pub use format::*;
+pub use pitch::{Footprint, Pitch, ROW_ALIGNMENT};
 pub use resource::*;
 pub use rule::Rule;
 pub use state::*;

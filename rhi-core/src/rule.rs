@@ -88,6 +88,8 @@ rules! {
     Pitch,
     /// A copy's two sides overlap or differ in size or format, or its aspect cannot be copied.
     InvalidCopy,
+    /// A readback is asked for before its encoder is submitted.
+    NotSubmitted,
 
     // Layouts and bind groups.
     /// A name or number is not a binding of the shader or layout.
@@ -134,6 +136,8 @@ rules! {
     UsageConflict,
     /// A pass was leaked instead of ended.
     UnfinishedPass,
+    /// An encoder is given a command after `finish`.
+    EncoderFinished,
     /// Debug groups are popped more or fewer times than they are pushed.
     DebugGroup,
 }

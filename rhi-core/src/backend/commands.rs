@@ -67,8 +67,7 @@ pub trait Commands: Any + Send {
     /// Copies a box of texels into rows of a buffer, leaving the bytes between rows as they are.
     unsafe fn copy_texture_to_buffer(&mut self, src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
 
-    /// Copies a box of texels between textures whose formats are equal or twins. With compressed
-    /// formats the box may pass the edge of one side by less than a block.
+    /// Copies a box of texels between textures whose formats are equal or twins.
     unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
 
     /// Begins a render pass with nothing bound, a viewport and scissor that cover the attachments,

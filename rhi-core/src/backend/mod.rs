@@ -20,6 +20,7 @@
 mod commands;
 mod handle;
 mod info;
+mod null;
 
 use std::any::Any;
 use std::ptr::NonNull;
@@ -29,6 +30,8 @@ pub use commands::Commands;
 pub use handle::*;
 pub use info::*;
 pub use naga;
+pub(crate) use null::NullCommands;
+pub use null::{Call, Null};
 
 use crate::{Format, FormatCaps, Result, SamplerDesc};
 

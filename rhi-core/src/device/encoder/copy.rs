@@ -1,0 +1,164 @@
+//! Copies and clears on the GPU, under WebGPU's rules.
+
+use std::ops::Range;
+
+use super::{Encoder, Recorder};
+use crate::backend::BufferRows;
+use crate::device::buffer::BufferInner;
+use crate::device::gpu::{Gpu, aligned};
+use crate::device::region::Texels;
+use crate::device::texture::TextureInner;
+use crate::device::{BufferSlice, TextureRegion};
+use crate::error::require;
+use crate::hazard::{Access, Role, Span};
+use crate::{Aspect, BufferUsage, Dimension, Footprint, Pitch, ROW_ALIGNMENT, Result};
+
+impl Encoder {
+    /// Copies all of `src` to the start of `dst`, in another buffer. The offsets and the size are
+    /// multiples of 4.
+    pub fn copy_buffer<'a>(&mut self, src: impl Into<BufferSlice<'a>>, dst: impl Into<BufferSlice<'a>>) -> Result<()> {
+        const CALL: &str = "copy buffer";
+        let (src, dst, (device, recorder)) = (src.into(), dst.into(), self.ready()?);
+        let from = src.check(device.gpu(), CALL, BufferUsage::empty())?;
+        let to = dst.check(device.gpu(), CALL, BufferUsage::empty())?;
+        let size = src.len();
+        require!(from.id != to.id, InvalidCopy, src.subject(CALL), "the source and destination are one buffer.";
+            "Copy through a second buffer.");
+        require!(size <= dst.len(), OutOfBounds, dst.subject(CALL),
+            "{size} bytes do not fit in a destination of {}.", dst.len(); "Copy a smaller slice.");
+        aligned(src.subject(CALL), "the source offset", src.start, 4)?;
+        aligned(dst.subject(CALL), "the destination offset", dst.start, 4)?;
+        aligned(src.subject(CALL), "the size", size, 4)?;
+        if size != 0 {
+            let written = to.access(dst.start..dst.start + size, Role::CopyDestination);
+            recorder.before_transfer(&[from.access(src.start..src.end, Role::Read), written]);
+            // SAFETY: the ranges are aligned and lie in two different buffers.
+            unsafe { recorder.commands.copy_buffer(from.raw, src.start, to.raw, dst.start, size) };
+        }
+        Ok(())
+    }
+
+    /// Zeroes bytes whose offset, and whose end unless it is the buffer's, are multiples of 4.
+    pub fn clear_buffer<'a>(&mut self, slice: impl Into<BufferSlice<'a>>) -> Result<()> {
+        const CALL: &str = "clear buffer";
+        let (slice, (device, recorder)) = (slice.into(), self.ready()?);
+        let buffer = slice.check(device.gpu(), CALL, BufferUsage::empty())?;
+        aligned(slice.subject(CALL), "the offset", slice.start, 4)?;
+        if slice.end != buffer.size {
+            aligned(slice.subject(CALL), "the size", slice.len(), 4)?;
+        }
+        recorder.clear_buffer(buffer, slice.start..slice.end.next_multiple_of(4));
+        Ok(())
+    }
+
+    /// Fills `dst` from rows in `src`, whose row pitch is a multiple of [`ROW_ALIGNMENT`].
+    pub fn copy_buffer_to_texture<'a>(
+        &mut self,
+        src: impl Into<BufferSlice<'a>>,
+        pitch: Pitch,
+        dst: impl Into<TextureRegion<'a>>,
+    ) -> Result<()> {
+        const CALL: &str = "copy buffer to texture";
+        let (device, recorder) = self.ready()?;
+        let texels = dst.into().check(device.gpu(), CALL)?;
+        let footprint = texels.writable_footprint(CALL)?;
+        let (rows, read) = check_rows(device.gpu(), CALL, src.into(), pitch, &texels, footprint)?;
+        if !texels.is_empty() {
+            recorder.before_transfer(&[read, texels.access(Role::CopyDestination)]);
+            // SAFETY: the region and its rows have passed WebGPU's rules.
+            unsafe { recorder.commands.copy_buffer_to_texture(&rows, &texels.place(), texels.size) };
+        }
+        Ok(())
+    }
+
+    /// Copies `src` to rows in `dst`, whose row pitch is a multiple of [`ROW_ALIGNMENT`].
+    pub fn copy_texture_to_buffer<'a>(
+        &mut self,
+        src: impl Into<TextureRegion<'a>>,
+        dst: impl Into<BufferSlice<'a>>,
+        pitch: Pitch,
+    ) -> Result<()> {
+        const CALL: &str = "copy texture to buffer";
+        let (device, recorder) = self.ready()?;
+        let texels = src.into().check(device.gpu(), CALL)?;
+        let (rows, access) = check_rows(device.gpu(), CALL, dst.into(), pitch, &texels, texels.footprint(CALL)?)?;
+        if !texels.is_empty() {
+            recorder.before_transfer(&[texels.access(Role::Read), Access { role: Role::CopyDestination, ..access }]);
+            // SAFETY: the region and its rows have passed WebGPU's rules.
+            unsafe { recorder.commands.copy_texture_to_buffer(&texels.place(), &rows, texels.size) };
+        }
+        Ok(())
+    }
+
+    /// Copies between regions of one size, whose formats are equal or sRGB twins.
+    pub fn copy_texture<'a>(
+        &mut self,
+        src: impl Into<TextureRegion<'a>>,
+        dst: impl Into<TextureRegion<'a>>,
+    ) -> Result<()> {
+        const CALL: &str = "copy texture";
+        let (device, recorder) = self.ready()?;
+        let (src, dst) = (src.into().check(device.gpu(), CALL)?, dst.into().check(device.gpu(), CALL)?);
+        let (from, to, subject) = (&src.texture.shape, &dst.texture.shape, dst.subject(CALL));
+        require!(from.format == to.format || from.format.twin() == Some(to.format), InvalidCopy, subject,
+            "the source is {:?}, but the destination is {:?}.", from.format, to.format; "Convert by drawing instead.");
+        require!(from.samples == to.samples, SampleCount, subject,
+            "the source has {} samples, but the destination has {}.", from.samples, to.samples; "Resolve in a pass instead.");
+        require!(src.size == dst.size, InvalidCopy, subject,
+            "the source region is {:?}, but the destination is {:?}.", src.size, dst.size; "Give both the same size.");
+        require!((from.dimension == Dimension::D1) == (to.dimension == Dimension::D1), InvalidCopy, subject,
+            "only one of the textures is 1D."; "Copy through a buffer.");
+        require!(src.aspect == Aspect::All && dst.aspect == Aspect::All, InvalidCopy, subject,
+            "depth and stencil are copied together."; "Leave the aspect out.");
+        let (read, written) = (src.access(Role::Read), dst.access(Role::CopyDestination));
+        let shared = read.span.overlaps(&written.span) || (from.dimension == Dimension::D3 && src.mip == dst.mip);
+        require!(src.texture.id != dst.texture.id || !shared, InvalidCopy, subject,
+            "the source and destination share a level and layer of one texture."; "Copy through a second texture.");
+        if !src.is_empty() {
+            recorder.before_transfer(&[read, written]);
+            // SAFETY: both regions have passed WebGPU's rules.
+            unsafe { recorder.commands.copy_texture(&src.place(), &dst.place(), src.size) };
+        }
+        Ok(())
+    }
+}
+
+/// Checks the buffer's side of a copy with a texture, and gives its rows and a read of them.
+fn check_rows(
+    gpu: &Gpu,
+    call: &str,
+    slice: BufferSlice,
+    pitch: Pitch,
+    texels: &Texels,
+    footprint: Footprint,
+) -> Result<(BufferRows, Access)> {
+    let (buffer, subject) = (slice.check(gpu, call, BufferUsage::empty())?, slice.subject(call));
+    aligned(subject, "the row pitch", pitch.row_pitch.into(), ROW_ALIGNMENT)?;
+    let format = texels.format();
+    aligned(subject, "the offset", slice.start, if format.is_color() { format.block_bytes() } else { 4 })?;
+    footprint.check_fits(subject, pitch, slice.len())?;
+    // With one image, a huge `image_rows` has passed unchecked and means nothing.
+    let image_rows = pitch.image_rows.filter(|_| footprint.images() > 1).unwrap_or(footprint.rows());
+    let rows = BufferRows { buffer: buffer.raw, offset: slice.start, row_pitch: pitch.row_pitch, image_rows };
+    Ok((rows, buffer.access(slice.start..slice.start + footprint.bytes_at(pitch), Role::Read)))
+}
+
+// These take checked arguments, on a list that is recording outside any pass.
+impl Recorder {
+    pub fn clear_buffer(&mut self, buffer: &BufferInner, range: Range<u64>) {
+        if !range.is_empty() {
+            self.before_transfer(&[buffer.access(range.clone(), Role::CopyDestination)]);
+            // SAFETY: the range is whole words of the native buffer.
+            unsafe { self.commands.clear_buffer(buffer.raw, range) };
+        }
+    }
+
+    pub fn prepare_texture(&mut self, texture: &TextureInner, zero: bool) {
+        let shape = &texture.shape;
+        // Transfers may follow an unzeroed texture at once, so it counts as writing no layer.
+        let span = Span::texels(shape.format, Aspect::All, 0..shape.mips, 0..if zero { shape.size[2] } else { 0 });
+        self.before_transfer(&[Access { resource: texture.id, span, role: Role::CopyDestination }]);
+        // SAFETY: the texture is new, and no submission has prepared it.
+        unsafe { self.commands.prepare_texture(texture.raw, zero) };
+    }
+}

@@ -1,0 +1,151 @@
+//! What lies behind an encoder: a native list and its books, reused from frame to frame.
+
+use std::sync::Arc;
+
+use super::memory::HostMemory;
+use crate::backend::{Barrier, Commands, NullCommands, Work};
+use crate::device::CommandCounts;
+use crate::device::gpu::Gpu;
+use crate::device::lifetime::Ticket;
+use crate::error::{Subject, error, require};
+use crate::hazard::{Access, Listing, Planner, Scope};
+use crate::{Error, Result};
+
+// The fields drop in this order, so the list goes before the backend that made it.
+pub(crate) struct Recorder {
+    pub commands: Box<dyn Commands>,
+    pub state: RecorderState,
+    /// Takes the commands of a pass that could not begin.
+    pub sink: NullCommands,
+    /// Why there is no native list, in which case `commands` ignores everything.
+    broken: Option<Error>,
+    gpu: Arc<Gpu>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+enum Phase {
+    #[default]
+    Recording,
+    InPass,
+    Finished,
+    Failed(Error),
+}
+
+#[derive(Default)]
+pub(crate) struct RecorderState {
+    pub label: String,
+    pub memory: HostMemory,
+    pub counts: CommandCounts,
+    pub debug_depth: u32,
+    /// What the open render pass has used.
+    pub scope: Scope,
+    /// Room for the accesses of one command.
+    pub accesses: Vec<Access>,
+    /// `None` where the backend places its own barriers.
+    planner: Option<Planner>,
+    phase: Phase,
+    ticket: Option<Ticket>,
+}
+
+impl RecorderState {
+    #[inline]
+    pub fn require_recording(&self) -> Result<()> {
+        if matches!(self.phase, Phase::Recording) { Ok(()) } else { Err(self.refusal()) }
+    }
+
+    #[cold]
+    fn refusal(&self) -> Error {
+        let subject = Subject("encoder", &self.label);
+        match &self.phase {
+            Phase::Failed(error) => error.clone(),
+            Phase::InPass => {
+                error!(UnfinishedPass, subject, "one of its passes was leaked."; "End or drop every pass.")
+            }
+            Phase::Recording | Phase::Finished => {
+                error!(EncoderFinished, subject, "it has been finished."; "Submit it, and open another.")
+            }
+        }
+    }
+
+    pub fn enter_pass(&mut self) {
+        self.phase = Phase::InPass;
+    }
+
+    /// Leaves a pass. Its failure becomes the encoder's.
+    pub fn leave_pass(&mut self, outcome: &Result<()>) {
+        self.phase = outcome.clone().err().map_or(Phase::Recording, Phase::Failed);
+    }
+
+    /// Notes a command, and returns the barrier that must come before it.
+    #[inline]
+    pub fn plan(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
+        let after = self.planner.as_mut()?.admit(work, listing, accesses)?;
+        self.counts.barriers += 1;
+        Some(Barrier { after, host_reads: false })
+    }
+}
+
+impl Recorder {
+    pub fn new(gpu: &Arc<Gpu>) -> Box<Self> {
+        let (commands, broken) = match gpu.created(gpu.backend.create_commands()) {
+            Ok(commands) => (commands, None),
+            Err(error) => (Box::new(NullCommands::default()) as _, Some(error)),
+        };
+        let planner = (!gpu.properties.managed).then(Planner::default);
+        let state = RecorderState { planner, ..RecorderState::default() };
+        Box::new(Self { commands, state, sink: NullCommands::default(), broken, gpu: gpu.clone() })
+    }
+
+    /// Starts recording. It is new or has been closed.
+    pub fn open(&mut self, label: &str) {
+        self.state.label.push_str(label);
+        self.state.ticket = Some(Ticket::new(&self.gpu));
+        // SAFETY: the list is new, or `close` has reset it.
+        self.broken = self.broken.take().or_else(|| unsafe { self.commands.begin(label) }.err());
+        self.state.phase = self.broken.clone().map_or(Phase::Recording, Phase::Failed);
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        let state = &mut self.state;
+        if state.phase == Phase::Finished {
+            return Ok(());
+        }
+        state.require_recording()?;
+        require!(state.debug_depth == 0, DebugGroup, Subject("encoder", &state.label),
+            "{} debug groups are still open.", state.debug_depth; "Pop each group that you push.");
+        // SAFETY: the list is recording, outside any pass and debug group.
+        let finished = unsafe {
+            // This is what lets the next encoder start with nothing outstanding.
+            if let Some(after) = state.planner.as_mut().and_then(Planner::drain) {
+                self.commands.barrier(Barrier { after, host_reads: state.memory.has_landings() });
+            }
+            self.commands.finish()
+        };
+        state.phase = finished.clone().err().map_or(Phase::Finished, Phase::Failed);
+        finished
+    }
+
+    /// Lets go of everything, once none of its work can run. Returns whether it can be reused.
+    pub fn close(&mut self) -> bool {
+        // SAFETY: none of its work is running.
+        unsafe { self.commands.reset() };
+        let state = &mut self.state;
+        state.memory.release();
+        state.planner.as_mut().map(Planner::drain);
+        state.scope.clear();
+        state.label.clear();
+        state.counts = CommandCounts::default();
+        state.debug_depth = 0;
+        state.ticket = None;
+        self.broken.is_none()
+    }
+
+    /// Places any barrier that a transfer with these accesses needs. The list is recording.
+    #[inline]
+    pub fn before_transfer(&mut self, accesses: &[Access]) {
+        if let Some(barrier) = self.state.plan(Work::TRANSFER, Listing::Complete, accesses) {
+            // SAFETY: the list is recording, outside any pass.
+            unsafe { self.commands.barrier(barrier) };
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The backend and the facts about it that every object needs, even after its device is dropped.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::layout::Layouts;
+use super::lifetime::Graveyard;
+use super::statistics::Gauges;
+use crate::backend::{Backend, Object, Properties};
+use crate::error::{Subject, error, require};
+use crate::{Error, Features, Format, FormatCaps, Limits, Options, Result};
+
+/// A number that no other object of any device has had. It is never 0.
+pub(crate) fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub(crate) struct Gpu {
+    pub id: u64,
+    pub backend: Box<dyn Backend>,
+    /// The backend's, narrowed by the options.
+    pub properties: Properties,
+    pub graveyard: Mutex<Graveyard>,
+    pub layouts: Mutex<Layouts>,
+    pub gauges: Gauges,
+    formats: Box<[FormatCaps]>,
+}
+
+impl Gpu {
+    pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
+        let mut properties = backend.properties();
+        properties.features -= options.disabled_features;
+        properties.limits = properties.limits.intersection(&Limits::CEILING);
+        if options.portable {
+            properties.features &= Features::PORTABLE;
+            properties.limits = properties.limits.intersection(&Limits::default());
+        }
+        if !properties.features.contains(Features::IMMEDIATES) {
+            properties.limits.max_immediate_size = 0;
+        }
+        let narrow = |&format: &Format| {
+            let mut caps = backend.format_caps(format);
+            if options.portable {
+                caps &= format.guaranteed_caps();
+            }
+            let float32 = matches!(format, Format::R32Float | Format::Rg32Float | Format::Rgba32Float);
+            if !format.is_color() || (float32 && !properties.features.contains(Features::FLOAT32_FILTERABLE)) {
+                caps -= FormatCaps::FILTER;
+            }
+            if properties.features.contains(format.required_features()) { caps } else { FormatCaps::empty() }
+        };
+        Self {
+            id: fresh_id(),
+            formats: Format::ALL.iter().map(narrow).collect(),
+            backend,
+            properties,
+            graveyard: Mutex::default(),
+            layouts: Mutex::default(),
+            gauges: Gauges::default(),
+        }
+    }
+
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.properties.limits
+    }
+
+    pub fn has(&self, features: Features) -> bool {
+        self.properties.features.contains(features)
+    }
+
+    pub fn caps(&self, format: Format) -> FormatCaps {
+        self.formats[format as usize]
+    }
+
+    pub fn require_features(&self, subject: Subject, features: Features, what: impl std::fmt::Display) -> Result<()> {
+        require!(self.has(features), MissingFeature, subject, "{what} needs {features:?}, which this device lacks.";
+            "Check `Device::features` first, and do without it where it is missing.");
+        Ok(())
+    }
+
+    pub fn require_caps(&self, subject: Subject, format: Format, needed: FormatCaps) -> Result<()> {
+        self.require_features(subject, format.required_features(), format_args!("{format:?}"))?;
+        let missing = needed - self.caps(format);
+        require!(missing.is_empty(), FormatUnsupported, subject, "{format:?} lacks {missing:?} on this device.";
+            "Choose a format for which `Device::format_caps` has it.");
+        Ok(())
+    }
+
+    /// Checks that the object called `label`, made by the device `owner`, is this device's.
+    #[inline]
+    pub fn require_own(&self, call: &str, owner: u64, label: &str) -> Result<()> {
+        if owner == self.id { Ok(()) } else { Err(foreign(Subject(call, label))) }
+    }
+
+    /// Counts a native object that a backend call has made.
+    pub fn created<T>(&self, result: Result<T>) -> Result<T> {
+        result.inspect(|_| {
+            self.gauges.objects_created.fetch_add(1, Relaxed);
+        })
+    }
+
+    /// # Safety
+    /// This backend made the object, nothing uses it, and it is not used or destroyed again.
+    pub unsafe fn destroy(&self, object: impl Into<Object>) {
+        // SAFETY: the caller's promise is the backend's contract.
+        unsafe { self.backend.destroy(object.into()) }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        for layout in self.layouts.get_mut().take_raw() {
+            // SAFETY: each group and pipeline keeps `self` alive, so none is left.
+            unsafe { self.destroy(layout) };
+        }
+    }
+}
+
+#[cold]
+fn foreign(subject: Subject) -> Error {
+    error!(ForeignObject, subject, "the object belongs to another device."; "Make it with the device that uses it.")
+}
+
+/// Checks `value` against the limit called `name`.
+#[inline]
+pub(crate) fn within(subject: Subject, what: &str, value: u64, name: &str, limit: impl Into<u64>) -> Result<()> {
+    let limit = limit.into();
+    require!(value <= limit, LimitExceeded, subject, "{what} is {value}, but the device's `{name}` is {limit}.";
+        "Stay within `Device::limits`.");
+    Ok(())
+}
+
+/// Checks that `value` is a multiple of `alignment`.
+#[inline]
+pub(crate) fn aligned(subject: Subject, what: &str, value: u64, alignment: u32) -> Result<()> {
+    let alignment = u64::from(alignment);
+    require!(value.is_multiple_of(alignment), Misaligned, subject,
+        "{what} is {value}, which is not a multiple of {alignment}.";
+        "Round it up to {}.", value.div_ceil(alignment).saturating_mul(alignment));
+    Ok(())
+}

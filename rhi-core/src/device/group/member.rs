@@ -1,0 +1,213 @@
+//! One resource of a bind group, and whether it suits a binding.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::Bound;
+use crate::device::buffer::BufferInner;
+use crate::device::gpu::Gpu;
+use crate::device::lifetime::Shared;
+use crate::device::sampler::SamplerInner;
+use crate::device::texture::TextureInner;
+use crate::device::view::View;
+use crate::error::{error, require};
+use crate::hazard::{Access, Role};
+use crate::{
+    Aspect, BindingType, BufferUsage, Error, FormatCaps, NumberKind, Result, SampleType, SamplerType, StorageAccess,
+    TextureUsage,
+};
+
+/// What tells one member from another, so that the cache need not touch the resource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub binding: u32,
+    /// The type that it was bound as, which decides the view of a whole texture.
+    pub ty: BindingType,
+    /// Whether the pass gives it an offset.
+    pub dynamic: bool,
+    /// The buffer, texture or sampler.
+    pub resource: u64,
+    /// A buffer's offset and size, or the id of a view that the user chose.
+    pub part: [u64; 2],
+}
+
+pub(crate) enum Held {
+    Buffer(Shared<BufferInner>),
+    View(Shared<TextureInner>, Arc<View>),
+    Sampler(Shared<SamplerInner>),
+}
+
+pub(crate) struct Member {
+    pub identity: Identity,
+    pub held: Held,
+}
+
+impl Member {
+    #[inline]
+    pub fn find(members: &[Member], binding: u32) -> Option<&Member> {
+        members.binary_search_by_key(&binding, |member| member.identity.binding).ok().map(|index| &members[index])
+    }
+
+    pub fn label(&self) -> &str {
+        match &self.held {
+            Held::Buffer(buffer) => &buffer.label,
+            Held::View(texture, _) => &texture.label,
+            Held::Sampler(_) => "",
+        }
+    }
+
+    /// Whether it is a texture that a filtering sampler must not meet.
+    pub fn is_unfilterable(&self, gpu: &Gpu) -> bool {
+        matches!(&self.held, Held::View(_, view) if !gpu.caps(view.info.format).contains(FormatCaps::FILTER))
+    }
+
+    #[inline]
+    pub fn bound(&self) -> Bound {
+        let [offset, size] = self.identity.part;
+        match &self.held {
+            Held::Buffer(buffer) => Bound::Buffer { buffer: buffer.raw, offset, size },
+            Held::View(_, view) => Bound::View(view.raw),
+            Held::Sampler(sampler) => Bound::Sampler(sampler.raw),
+        }
+    }
+
+    /// Its use through a binding of type `ty`, if draws and dispatches must list that.
+    #[inline]
+    pub fn access(&self, ty: BindingType) -> Option<Access> {
+        let role = match ty {
+            BindingType::StorageTexture { access: StorageAccess::Write, .. } => Role::StorageWrite,
+            _ if ty.is_writable() => Role::StorageReadWrite,
+            _ => Role::Read,
+        };
+        let [offset, size] = self.identity.part;
+        match &self.held {
+            Held::Buffer(buffer) if buffer.is_watched() => Some(buffer.access(offset..offset + size, role)),
+            Held::View(_, view) if view.watched => Some(Access { role, ..view.read }),
+            _ => None,
+        }
+    }
+
+    /// Checks it against a binding of type `ty` that needs `least` bytes. `slot` names both.
+    #[inline]
+    pub fn check(&self, gpu: &Gpu, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
+        match (&self.held, ty) {
+            (Held::Buffer(buffer), BindingType::Uniform { .. } | BindingType::Storage { .. }) => {
+                self.check_buffer(gpu, buffer, ty, least, slot)
+            }
+            (Held::View(texture, view), _) => self.check_view(gpu, texture, view, ty, slot),
+            (Held::Sampler(sampler), BindingType::Sampler(wanted)) => {
+                let compares = sampler.desc.compare.is_some();
+                if compares != (wanted == SamplerType::Comparison) {
+                    return Err(
+                        self.mismatch(slot, "A `sampler_comparison` goes with `SamplerDesc::compare`, and only that.")
+                    );
+                }
+                require!(wanted != SamplerType::NonFiltering || !sampler.desc.is_filtering(), Unfilterable, slot.group,
+                    "{slot} and samples a texture that cannot be filtered, but the sampler is linear.";
+                    "Bind `SamplerDesc::nearest()`, or use a format that can be filtered.");
+                Ok(())
+            }
+            _ => Err(self.mismatch(slot, OTHER_KIND)),
+        }
+    }
+
+    #[inline]
+    fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
+        let (limits, [offset, size], label) = (gpu.limits(), self.identity.part, &buffer.label);
+        let (usage, alignment, most) = match ty {
+            BindingType::Uniform { .. } => {
+                (BufferUsage::UNIFORM, limits.uniform_alignment, limits.max_uniform_binding_size)
+            }
+            _ => (BufferUsage::STORAGE, limits.storage_alignment, limits.max_storage_binding_size),
+        };
+        require!(buffer.usage.contains(usage), MissingUsage, slot.group,
+            "{slot}, which needs {usage:?}, but buffer {label:?} has {:?}.", buffer.usage; "Add that usage when you make the buffer.");
+        require!(offset & u64::from(alignment - 1) == 0, Misaligned, slot.group,
+            "{slot}, but the offset in buffer {label:?} is {offset}, which is not a multiple of {alignment}.";
+            "Space its elements by `Device::limits`; 256 suits every device.");
+        require!(size >= least.max(1), BindingSize, slot.group,
+            "{slot} and takes {} bytes, but {size} of buffer {label:?} are bound.", least.max(1); "Bind a larger buffer or slice.");
+        require!(size <= most, LimitExceeded, slot.group,
+            "{slot}, but {size} bytes of buffer {label:?} are bound and the device's limit is {most}."; "Bind a smaller slice.");
+        require!(usage == BufferUsage::UNIFORM || size.is_multiple_of(4), Misaligned, slot.group,
+            "{slot}, but the slice of buffer {label:?} has {size} bytes, which is not a multiple of 4."; "Round it up.");
+        Ok(())
+    }
+
+    fn check_view(&self, gpu: &Gpu, texture: &TextureInner, view: &View, ty: BindingType, slot: &Slot) -> Result<()> {
+        let (info, multisampled) = (&view.info, texture.shape.samples > 1);
+        let (usage, dimension, sample) = match ty {
+            BindingType::Texture { dimension, sample } => (TextureUsage::SAMPLED, dimension, Some(sample)),
+            BindingType::MultisampledTexture { sample } => {
+                (TextureUsage::SAMPLED, crate::ViewDimension::D2, Some(sample))
+            }
+            BindingType::StorageTexture { dimension, format, .. } if format == info.format => {
+                (TextureUsage::STORAGE, dimension, None)
+            }
+            BindingType::StorageTexture { .. } => return Err(self.mismatch(slot, "Give both the same format.")),
+            _ => return Err(self.mismatch(slot, OTHER_KIND)),
+        };
+        if dimension != info.dimension {
+            return Err(self.mismatch(slot, "Bind a view of the dimension that the shader declares."));
+        }
+        if multisampled != matches!(ty, BindingType::MultisampledTexture { .. }) {
+            return Err(self.mismatch(slot, "Multisampled textures, and only those, go with the multisampled types."));
+        }
+        require!(info.usage.contains(usage), MissingUsage, slot.group,
+            "{slot}, which needs {usage:?}, but the view of texture {:?} has {:?}.", texture.label, info.usage;
+            "Add that usage when you make the texture.");
+        let Some(sample) = sample else {
+            require!(info.mips.len() == 1, InvalidView, slot.group,
+                "{slot}, but the view of texture {:?} has levels {:?}.", texture.label, info.mips; "Bind a view of one level.");
+            return Ok(());
+        };
+
+        let format = info.format;
+        require!(!(format.has_depth() && format.has_stencil() && info.aspect == Aspect::All), InvalidView, slot.group,
+            "{slot}, but the view of texture {:?} has both depth and stencil.", texture.label; "Bind a view of one aspect.");
+        let kind = if info.aspect == Aspect::Stencil { NumberKind::Uint } else { format.kind() };
+        let suits = match sample {
+            SampleType::Float | SampleType::UnfilterableFloat => kind == NumberKind::Float,
+            SampleType::Depth => kind == NumberKind::Float && format.has_depth(),
+            SampleType::Uint => kind == NumberKind::Uint,
+            SampleType::Sint => kind == NumberKind::Sint,
+        };
+        if !suits {
+            return Err(
+                self.mismatch(slot, "Declare the type that the format yields, or bind a texture of another format.")
+            );
+        }
+        require!(sample != SampleType::Float || !self.is_unfilterable(gpu), Unfilterable, slot.group,
+            "{slot} and may be filtered, but texture {:?} is {format:?}, which cannot be.", texture.label;
+            "Make the layout's entry `UnfilterableFloat`, or declare depth as texture_depth_2d.");
+        Ok(())
+    }
+
+    #[cold]
+    fn mismatch(&self, slot: &Slot, fix: &str) -> Error {
+        let given = match &self.held {
+            Held::Buffer(buffer) => format!("{:?} is a buffer", buffer.label),
+            Held::View(texture, view) => format!(
+                "{:?} is a {:?} view of {:?} with {} samples",
+                texture.label, view.info.dimension, view.info.format, texture.shape.samples
+            ),
+            Held::Sampler(sampler) if sampler.desc.compare.is_some() => "a comparison sampler was given".into(),
+            Held::Sampler(_) => "a plain sampler was given".into(),
+        };
+        error!(BindingType, slot.group, "{slot}, but {given}."; "{fix}")
+    }
+}
+
+const OTHER_KIND: &str = "Bind a resource of the kind that is declared.";
+
+/// A binding, as errors describe it: ``"`albedo` is texture_2d<f32> in ball.wgsl:12"``.
+pub(crate) struct Slot<'a> {
+    pub group: crate::error::Subject<'a>,
+    pub describe: &'a dyn Fn(&mut fmt::Formatter) -> fmt::Result,
+}
+
+impl fmt::Display for Slot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.describe)(f)
+    }
+}

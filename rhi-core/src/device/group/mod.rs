@@ -1,0 +1,123 @@
+//! Bind groups.
+//!
+//! A bind group is a set of resources, not a native object. Pipelines reflect only the bindings
+//! that they use, so two of them may ask different things of one group. The group keeps a native
+//! group for each [signature](super::layout::Signature) that it has met, made when first needed.
+//! That is what lets one group serve every pipeline that declares it. Native groups that also read
+//! per-draw uniforms belong to the chunk that holds those, since one encoder owns it.
+
+mod builder;
+mod cache;
+mod chunk;
+mod member;
+mod native;
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
+pub use builder::{BindingKey, GroupBuilder, Resource};
+pub(crate) use cache::{GroupCache, Owner};
+pub(crate) use chunk::{ChunkGroups, Fed};
+pub(crate) use member::{Held, Member};
+pub(crate) use native::{Native, Request, Use};
+use smallvec::SmallVec;
+
+use super::gpu::Gpu;
+use super::lifetime::{Release, Shared};
+use crate::Result;
+
+/// Resources for one `@group` of a shader. It keeps them alive.
+///
+/// It serves any pipeline that finds in it, by number and type, the bindings that it uses.
+#[derive(Clone, PartialEq, Eq)]
+pub struct BindGroup {
+    pub(super) inner: Shared<GroupInner>,
+    pub(super) index: u32,
+}
+
+impl BindGroup {
+    /// The `@group` that it is bound to.
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// The same resources, for `@group(index)`.
+    pub fn with_index(&self, index: u32) -> Self {
+        Self { inner: self.inner.clone(), index }
+    }
+
+    /// Its name in errors and debuggers.
+    pub fn label(&self) -> &str {
+        &self.inner.label
+    }
+}
+
+impl std::fmt::Debug for BindGroup {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("BindGroup").field(&self.index).field(&self.label()).finish()
+    }
+}
+
+// What binding reads comes first, to share a cache line.
+#[repr(C)]
+pub(crate) struct GroupInner {
+    /// The signature of `first`, if binding that needs no offset, hazard or other pipeline. Else 0.
+    pub plain: u64,
+    pub first: Option<Native>,
+    pub device: u64,
+    pub id: u64,
+    /// Whether it may need another [variant](super::pipeline::PipelineInner::variant) of a pipeline.
+    pub needs_variant: bool,
+    /// The signature that a builder last checked it against.
+    checked: AtomicU64,
+    more: OnceLock<Box<Link>>,
+    /// In rising order of binding.
+    pub members: SmallVec<[Member; 3]>,
+    pub label: Box<str>,
+}
+
+/// A list that only grows, so that passes on any thread read it without a lock.
+struct Link {
+    native: Native,
+    next: OnceLock<Box<Link>>,
+}
+
+impl GroupInner {
+    #[inline]
+    pub fn member(&self, binding: u32) -> Option<&Member> {
+        Member::find(&self.members, binding)
+    }
+
+    /// Its native group for a signature, with no per-draw uniforms.
+    #[inline]
+    pub fn native(&self, request: &Request) -> Result<&Native> {
+        let links = std::iter::successors(self.more.get(), |link| link.next.get());
+        let mut natives = self.first.iter().chain(links.map(|link| &link.native));
+        natives.find(|native| native.signature == request.signature.id).map_or_else(|| self.add_native(request), Ok)
+    }
+
+    #[cold]
+    fn add_native(&self, request: &Request) -> Result<&Native> {
+        let native = request.create(&self.label, &self.members, None)?;
+        let mut new = Some(Box::new(Link { native, next: OnceLock::new() }));
+        // A thread that loses a race for the tail tries the next one, even with an equal group.
+        let mut tail = &self.more;
+        loop {
+            let link = tail.get_or_init(|| new.take().expect("the loop ends once it is taken"));
+            if new.is_none() {
+                return Ok(&link.native);
+            }
+            tail = &link.next;
+        }
+    }
+}
+
+impl Release for GroupInner {
+    unsafe fn release(&mut self, gpu: &Gpu) {
+        let links = std::iter::successors(self.more.get(), |link| link.next.get());
+        for native in self.first.iter().chain(links.map(|link| &link.native)) {
+            // SAFETY: the caller's promise.
+            unsafe { gpu.destroy(native.raw) };
+        }
+    }
+}

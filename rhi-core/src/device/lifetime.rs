@@ -1,0 +1,192 @@
+//! Frees each object once nothing can use it, at no cost to the commands that use it.
+//!
+//! An encoder takes a rising [`Ticket`] when it opens, and gives it back when its work completes or
+//! it is dropped. When the last [`Shared`] of an object goes, the object is buried with the number
+//! of the next ticket, and freed once every earlier ticket is back. So whatever an encoder was shown
+//! stays valid, on the CPU and the GPU, for as long as its ticket is out, without a reference count.
+
+use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
+
+use smallvec::SmallVec;
+
+use super::gpu::Gpu;
+
+/// An object that owns native handles.
+pub(crate) trait Release: Send + Sync + 'static {
+    /// Destroys the handles.
+    ///
+    /// # Safety
+    /// `gpu` made them, nothing uses them, and `self` is only dropped afterwards.
+    unsafe fn release(&mut self, gpu: &Gpu);
+}
+
+// The value comes first, so that its hot fields start the allocation.
+#[repr(C)]
+struct Node<T> {
+    value: T,
+    count: AtomicUsize,
+    gpu: ManuallyDrop<Arc<Gpu>>,
+}
+
+/// An `Arc` whose value outlives the last reference until the tickets then out are back.
+pub(crate) struct Shared<T: Release>(NonNull<Node<T>>);
+
+// SAFETY: like `Arc`, it shares and drops a `T` that is `Send + Sync`.
+unsafe impl<T: Release> Send for Shared<T> {}
+// SAFETY: as above.
+unsafe impl<T: Release> Sync for Shared<T> {}
+
+impl<T: Release> Shared<T> {
+    /// `gpu` made every handle in `value`.
+    pub fn new(gpu: &Arc<Gpu>, value: T) -> Self {
+        let node = Node { value, count: AtomicUsize::new(1), gpu: ManuallyDrop::new(gpu.clone()) };
+        Self(NonNull::from(Box::leak(Box::new(node))))
+    }
+
+    pub fn is_unique(&self) -> bool {
+        self.count().load(Ordering::Acquire) == 1
+    }
+
+    #[inline]
+    fn count(&self) -> &AtomicUsize {
+        // SAFETY: the node lives while any `Shared` does.
+        unsafe { &(*self.0.as_ptr()).count }
+    }
+
+    /// A reference that does not borrow `self`.
+    ///
+    /// # Safety
+    /// A ticket of the object's device is out now, and stays out for all of `'t`.
+    #[inline]
+    pub unsafe fn under_ticket<'t>(&self) -> &'t T {
+        // SAFETY: a node buried from now on is not freed before that ticket is back.
+        unsafe { &(*self.0.as_ptr()).value }
+    }
+}
+
+impl<T: Release> Deref for Shared<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the node lives while any `Shared` does.
+        unsafe { &(*self.0.as_ptr()).value }
+    }
+}
+
+impl<T: Release> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T: Release> Eq for Shared<T> {}
+
+impl<T: Release> Clone for Shared<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        // Leaked clones must not wrap the count round to a free.
+        if self.count().fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
+            std::process::abort();
+        }
+        Self(self.0)
+    }
+}
+
+impl<T: Release> Drop for Shared<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.count().fetch_sub(1, Ordering::Release) == 1 {
+            fence(Ordering::Acquire);
+            // SAFETY: this was the last reference, and those made under a ticket see only `value`.
+            let gpu = unsafe { ManuallyDrop::take(&mut (*self.0.as_ptr()).gpu) };
+            gpu.bury(Grave { node: self.0.cast(), free: free::<T> });
+        }
+    }
+}
+
+/// # Safety
+/// `node` is a leaked `Box<Node<T>>` that nothing refers to, and `gpu` made its handles.
+unsafe fn free<T: Release>(node: NonNull<()>, gpu: &Gpu) {
+    // SAFETY: the caller's promise.
+    unsafe { Box::from_raw(node.cast::<Node<T>>().as_ptr()).value.release(gpu) }
+}
+
+struct Grave {
+    node: NonNull<()>,
+    free: unsafe fn(NonNull<()>, &Gpu),
+}
+
+// SAFETY: the node's value is `Send`.
+unsafe impl Send for Grave {}
+
+#[derive(Default)]
+pub(crate) struct Graveyard {
+    next_ticket: u64,
+    /// The tickets that are out, in rising order.
+    out: VecDeque<u64>,
+    /// Each with the first ticket that cannot have seen it, in rising order.
+    graves: VecDeque<(u64, Grave)>,
+}
+
+impl Graveyard {
+    pub fn tickets_out(&self) -> usize {
+        self.out.len()
+    }
+
+    pub fn buried(&self) -> usize {
+        self.graves.len()
+    }
+}
+
+impl Gpu {
+    fn bury(&self, grave: Grave) {
+        let mut graveyard = self.graveyard.lock();
+        if graveyard.out.is_empty() {
+            drop(graveyard);
+            // SAFETY: no reference is left, and no encoder is recording or running.
+            unsafe { (grave.free)(grave.node, self) };
+        } else {
+            let first_unaware = graveyard.next_ticket;
+            graveyard.graves.push_back((first_unaware, grave));
+        }
+    }
+}
+
+/// Keeps alive every object that is alive at any time while it is.
+pub(crate) struct Ticket {
+    number: u64,
+    gpu: Arc<Gpu>,
+}
+
+impl Ticket {
+    pub fn new(gpu: &Arc<Gpu>) -> Self {
+        let mut graveyard = gpu.graveyard.lock();
+        let number = graveyard.next_ticket;
+        graveyard.next_ticket += 1;
+        graveyard.out.push_back(number);
+        Self { number, gpu: gpu.clone() }
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let mut graveyard = self.gpu.graveyard.lock();
+        let position = graveyard.out.partition_point(|&number| number < self.number);
+        graveyard.out.remove(position);
+        let oldest = graveyard.out.front().copied().unwrap_or(u64::MAX);
+        let ripe = graveyard.graves.partition_point(|(first_unaware, _)| *first_unaware <= oldest);
+        let ripe: SmallVec<[_; 16]> = graveyard.graves.drain(..ripe).collect();
+        // Freeing a group can bury its resources, which takes the lock again.
+        drop(graveyard);
+        for (_, grave) in ripe {
+            // SAFETY: every ticket that was out when its last reference went is back.
+            unsafe { (grave.free)(grave.node, &self.gpu) };
+        }
+    }
+}

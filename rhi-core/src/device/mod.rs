@@ -1,0 +1,186 @@
+//! The safe device layer: resources, pipelines, bind groups, encoders and passes.
+
+mod buffer;
+mod encoder;
+mod gpu;
+mod group;
+mod layout;
+mod lifetime;
+mod parallel;
+mod pass;
+mod pipeline;
+mod queue;
+mod readback;
+mod region;
+mod sampler;
+mod setup;
+mod shader;
+mod staging;
+mod statistics;
+mod submission;
+mod texture;
+mod uniforms;
+mod upload;
+mod view;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use buffer::{Buffer, BufferDesc, BufferSlice};
+pub use encoder::Encoder;
+pub use group::{BindGroup, BindingKey, GroupBuilder, Resource};
+pub use layout::GroupLayout;
+use parking_lot::Mutex;
+pub use pass::{Attachment, Color, ComputePass, RenderPass, RenderPassDesc};
+pub use pipeline::{ComputePipeline, ComputePipelineDesc, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer};
+pub use readback::Readback;
+pub use region::TextureRegion;
+pub use sampler::Sampler;
+pub use shader::Shader;
+pub use statistics::{CommandCounts, Statistics};
+pub use submission::Submission;
+pub use texture::{Texture, TextureDesc};
+pub use uniforms::Uniforms;
+pub use view::{TextureView, ViewDesc};
+
+use self::gpu::Gpu;
+use crate::backend::Backend;
+use crate::error::{error, require};
+use crate::{AdapterInfo, Features, Format, FormatCaps, Limits, Options, Result, Rule};
+
+/// An open GPU, on any backend. Clones are the same device, and all threads may use it at once.
+///
+/// Its objects may be dropped in any order, before or after it. Each is freed when the GPU has
+/// finished with it.
+#[derive(Clone)]
+pub struct Device(Arc<DeviceInner>);
+
+struct DeviceInner {
+    gpu: Arc<Gpu>,
+    queue: Arc<queue::Queue>,
+    staging: Arc<staging::Staging>,
+    setup: Mutex<setup::Setup>,
+    groups: group::GroupCache,
+    samplers: Mutex<sampler::Samplers>,
+}
+
+impl Device {
+    /// Opens a device on a backend. Programs call their backend crate's `open`, which calls this.
+    pub fn new(backend: Box<dyn Backend>, options: &Options) -> Result<Self> {
+        const LEAST_BUDGET: u64 = 1 << 20;
+        let budget = options.staging_budget;
+        require!(budget >= LEAST_BUDGET, InvalidSize, "open", "the staging budget is {budget} bytes.";
+            "Give at least {LEAST_BUDGET}.");
+        let gpu = Arc::new(Gpu::new(backend, options));
+        Ok(Self(Arc::new(DeviceInner {
+            queue: Arc::new(queue::Queue::new(&gpu)),
+            staging: Arc::new(staging::Staging::new(&gpu, budget)),
+            setup: Mutex::default(),
+            groups: group::GroupCache::default(),
+            samplers: Mutex::default(),
+            gpu,
+        })))
+    }
+
+    /// The adapter that it runs on.
+    pub fn adapter(&self) -> &AdapterInfo {
+        &self.gpu().properties.adapter
+    }
+
+    /// The optional capabilities that it has.
+    pub fn features(&self) -> Features {
+        self.gpu().properties.features
+    }
+
+    /// The sizes and counts that it accepts.
+    pub fn limits(&self) -> &Limits {
+        self.gpu().limits()
+    }
+
+    /// What `format` can do here. Empty if there are no such textures.
+    pub fn format_caps(&self, format: Format) -> FormatCaps {
+        self.gpu().caps(format)
+    }
+
+    /// Takes what the driver's validation has reported: see [`Options::driver_validation`].
+    /// Each message is a fault in the RHI or the driver, never in your program.
+    pub fn driver_messages(&self) -> Vec<String> {
+        self.gpu().backend.take_messages()
+    }
+
+    #[inline]
+    fn gpu(&self) -> &Arc<Gpu> {
+        &self.0.gpu
+    }
+
+    /// Makes a native object that takes memory. If there is none, frees what can be and tries again.
+    fn allocate<T>(&self, subject: impl fmt::Display, create: impl Fn() -> Result<T>) -> Result<T> {
+        let out_of_memory = |result: &Result<T>| result.as_ref().is_err_and(|error| error.rule() == Rule::OutOfMemory);
+        let mut result = create();
+        if out_of_memory(&result) {
+            self.reclaim()?;
+            result = create();
+        }
+        if out_of_memory(&result) {
+            let Statistics { buffer_bytes, texture_bytes, staging_bytes, open_encoders, deferred_frees, .. } =
+                self.statistics();
+            return Err(error!(OutOfMemory, subject,
+                "out of memory, with {buffer_bytes} bytes in buffers, {texture_bytes} in textures and {staging_bytes} in staging. \
+                 {deferred_frees} dropped objects wait for {open_encoders} open encoders.";
+                "Drop resources, and submit or drop any encoder that is parked."));
+        }
+        self.gpu().created(result)
+    }
+
+    /// Frees all memory that waits only for the GPU or sits in a pool.
+    fn reclaim(&self) -> Result<()> {
+        // This thread may be the one that holds the lock, while it stages a new resource's data.
+        if let Some(mut setup) = self.0.setup.try_lock() {
+            self.submit_after(&mut setup, None)?;
+        }
+        while self.0.queue.finish_oldest()? {}
+        self.0.staging.trim_all();
+        Ok(())
+    }
+}
+
+impl Drop for DeviceInner {
+    fn drop(&mut self) {
+        self.queue.shut_down();
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(self.adapter()).finish()
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+/// Gives a handle with `inner` and `label()` its `Debug`, and equality by identity.
+macro_rules! handle_traits {
+    ($($handle:ident),+) => {$(
+        impl std::fmt::Debug for $handle {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($handle)).field(&self.label()).finish()
+            }
+        }
+
+        impl PartialEq for $handle {
+            fn eq(&self, other: &Self) -> bool {
+                self.inner == other.inner
+            }
+        }
+
+        impl Eq for $handle {}
+    )+};
+}
+
+use handle_traits;

@@ -1,0 +1,332 @@
+//! Render passes.
+
+use std::ops::Range;
+
+use super::binder::{Binder, usage_conflict};
+use super::target::Framebuffer;
+use super::{Color, RenderPassDesc, binding_methods};
+use crate::backend::{Barrier, DynamicState, IndexInfo, Position, RawBuffer, Work};
+use crate::device::buffer::BufferInner;
+use crate::device::gpu::{aligned, within};
+use crate::device::pipeline::VertexNeed;
+use crate::device::{BufferSlice, Encoder, RenderPipeline};
+use crate::error::{Subject, error, require};
+use crate::hazard::{Listing, Role};
+use crate::{BufferUsage, Error, IndexFormat, Limits, Result, Topology};
+
+const MOST_VERTEX_BUFFERS: usize = Limits::CEILING.max_vertex_buffers as usize;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct VertexSlot {
+    buffer: Option<RawBuffer>,
+    offset: u64,
+    size: u64,
+}
+
+/// Records draws. Whatever is set stays set until it is replaced, and is only borrowed for the call.
+pub struct RenderPass<'e> {
+    binder: Binder<'e>,
+    vertex_needs: &'e [VertexNeed],
+    topology: Topology,
+    vertices: [VertexSlot; MOST_VERTEX_BUFFERS],
+    indices: Option<IndexInfo>,
+    framebuffer: Framebuffer,
+    /// `Complete` only in the core's own passes, which watch every view that they bind.
+    pub(crate) listing: Listing,
+}
+
+impl Encoder {
+    /// Begins a render pass: on one attachment, a pair of colour and depth, or a [`RenderPassDesc`].
+    pub fn render<'a>(&mut self, desc: impl Into<RenderPassDesc<'a>>) -> RenderPass<'_> {
+        self.begin_render(&desc.into())
+    }
+
+    fn begin_render(&mut self, desc: &RenderPassDesc) -> RenderPass<'_> {
+        let (device, recorder) = self.parts();
+        let mut framebuffer = Framebuffer::default();
+        let begun = recorder.state.require_recording().and_then(|()| {
+            recorder.state.scope.clear();
+            framebuffer = Framebuffer::new(device.gpu(), desc, &mut recorder.state.scope)?;
+            // SAFETY: the list is recording outside any pass, and the attachments have been checked.
+            unsafe { recorder.commands.begin_render(&framebuffer.info(desc.label)) };
+            Ok(())
+        });
+        RenderPass {
+            binder: Binder::new(device, recorder, begun, true),
+            vertex_needs: &[],
+            topology: Topology::default(),
+            vertices: Default::default(),
+            indices: None,
+            framebuffer,
+            listing: Listing::Watched,
+        }
+    }
+}
+
+impl RenderPass<'_> {
+    /// The width and height of its attachments.
+    pub fn size(&self) -> [u32; 2] {
+        self.framebuffer.size
+    }
+
+    /// Sets the pipeline. Groups, uniforms and buffers stay bound.
+    #[inline]
+    pub fn pipeline(&mut self, pipeline: &RenderPipeline) -> &mut Self {
+        if !self.binder.has_pipeline(pipeline) {
+            let result = self.switch(pipeline);
+            self.binder.keep(result);
+        }
+        self
+    }
+
+    fn switch(&mut self, pipeline: &RenderPipeline) -> Result<()> {
+        let (inner, framebuffer) = (self.binder.adopt(pipeline)?, &self.framebuffer);
+        let (recipe, subject) = (inner.recipe.render(), Subject("set pipeline", &inner.label));
+        require!(recipe.targets == framebuffer.targets, TargetMismatch, subject,
+            "the pipeline is for {}, but the pass has {}.", recipe.targets, framebuffer.targets;
+            "Make the pipeline with the formats and samples of the pass's attachments.");
+        require!((!recipe.writes_depth || framebuffer.can_write_depth()) && (!recipe.writes_stencil || framebuffer.can_write_stencil()),
+            TargetMismatch, subject, "the pipeline writes depth or stencil that is read-only in the pass.";
+            "Turn its writes off, or make the attachment writable.");
+        (self.vertex_needs, self.topology) = (&recipe.vertex_needs, recipe.topology());
+        // SAFETY: it is a render pipeline for these attachments.
+        unsafe { self.binder.set_pipeline(inner) };
+        Ok(())
+    }
+
+    binding_methods!();
+
+    /// Binds a vertex buffer, or a slice of one that starts at a multiple of 4.
+    #[inline]
+    pub fn vertices<'a>(&mut self, slot: u32, buffer: impl Into<BufferSlice<'a>>) -> &mut Self {
+        let result = self.set_vertices(slot, buffer.into());
+        self.binder.keep(result);
+        self
+    }
+
+    #[inline]
+    fn set_vertices(&mut self, slot: u32, slice: BufferSlice) -> Result<()> {
+        const CALL: &str = "set vertices";
+        let gpu = self.binder.device.gpu();
+        let (buffer, most) = (slice.check(gpu, CALL, BufferUsage::VERTEX)?, gpu.limits().max_vertex_buffers);
+        if slot >= most || !slice.start.is_multiple_of(4) || buffer.is_watched() {
+            within(slice.subject(CALL), "one more than the slot", u64::from(slot) + 1, "max_vertex_buffers", most)?;
+            self.admit(CALL, buffer, slice, 4)?;
+        }
+        let new = VertexSlot { buffer: Some(buffer.raw), offset: slice.start, size: slice.len() };
+        let bound = &mut self.vertices[slot as usize % MOST_VERTEX_BUFFERS];
+        // No draw can read an empty slice, so the backend need not hear of one.
+        if std::mem::replace(bound, new) != new && new.size != 0 {
+            self.binder.state.counts.buffer_binds += 1;
+            // SAFETY: the slot, usage, alignment and range have been checked.
+            unsafe { self.binder.commands.set_vertices(slot, buffer.raw, new.offset, new.size) };
+        }
+        Ok(())
+    }
+
+    /// Binds the index buffer, or a slice of one that starts on an index.
+    #[inline]
+    pub fn indices<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>, format: IndexFormat) -> &mut Self {
+        let result = self.set_indices(buffer.into(), format);
+        self.binder.keep(result);
+        self
+    }
+
+    #[inline]
+    fn set_indices(&mut self, slice: BufferSlice, format: IndexFormat) -> Result<()> {
+        const CALL: &str = "set indices";
+        let buffer = slice.check(self.binder.device.gpu(), CALL, BufferUsage::INDEX)?;
+        let within_index = u64::from(format.size() - 1);
+        if slice.start & within_index != 0 || buffer.is_watched() {
+            self.admit(CALL, buffer, slice, format.size())?;
+        }
+        let new = IndexInfo { buffer: buffer.raw, offset: slice.start, size: slice.len() & !within_index, format };
+        if self.indices.replace(new) != Some(new) && new.size != 0 {
+            self.binder.state.counts.buffer_binds += 1;
+            // SAFETY: the usage, alignment and range have been checked.
+            unsafe { self.binder.commands.set_indices(&new) };
+        }
+        Ok(())
+    }
+
+    /// Checks a slice's alignment, and lists it if a shader can write it.
+    #[inline(never)]
+    fn admit(&mut self, call: &str, buffer: &BufferInner, slice: BufferSlice, alignment: u32) -> Result<()> {
+        aligned(slice.subject(call), "the offset", slice.start, alignment)?;
+        if buffer.is_watched() {
+            let added = self.binder.state.scope.add(buffer.access(slice.start..slice.end, Role::Read));
+            added.map_err(|earlier| usage_conflict(call, &buffer.label, earlier, Role::Read))?;
+        }
+        Ok(())
+    }
+
+    /// Maps clip space to a rectangle of pixels, and depth to a range within 0 to 1.
+    pub fn viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) -> &mut Self {
+        let most = self.binder.device.limits().max_texture_size_2d as f32;
+        let fits =
+            |start: f32, len: f32| len > 0.0 && len <= most && start >= -2.0 * most && start + len <= 2.0 * most - 1.0;
+        let (rect, depth) = ([x, y, width, height], [depth.start, depth.end]);
+        let valid = fits(x, width) && fits(y, height) && 0.0 <= depth[0] && depth[0] <= depth[1] && depth[1] <= 1.0;
+        self.set_state(DynamicState::Viewport { rect, depth }, valid, || {
+            format!("Use sides above 0 and up to {most}, and a rising range of depth within 0 to 1.")
+        })
+    }
+
+    /// Writes only the pixels in a rectangle, which lies within the attachments.
+    pub fn scissor(&mut self, x: u32, y: u32, width: u32, height: u32) -> &mut Self {
+        let size = self.size();
+        let valid = x.saturating_add(width) <= size[0] && y.saturating_add(height) <= size[1];
+        self.set_state(DynamicState::Scissor([x, y, width, height]), valid, || format!("Keep it within {size:?}."))
+    }
+
+    /// Sets the colour of [`BlendFactor::Constant`](crate::BlendFactor::Constant), which starts as 0.
+    pub fn blend_constant(&mut self, color: impl Into<Color>) -> &mut Self {
+        let color = color.into().0.map(|channel| channel as f32);
+        let valid = color.iter().all(|channel| channel.is_finite());
+        self.set_state(DynamicState::BlendConstant(color), valid, || "Use finite values.".into())
+    }
+
+    /// Sets the reference of the stencil test, which starts as 0.
+    pub fn stencil_reference(&mut self, reference: u8) -> &mut Self {
+        self.set_state(DynamicState::StencilReference(reference), true, String::new)
+    }
+
+    fn set_state(&mut self, state: DynamicState, valid: bool, fix: impl FnOnce() -> String) -> &mut Self {
+        if valid {
+            // SAFETY: the caller has checked it under WebGPU's rules.
+            unsafe { self.binder.commands.set_state(state) };
+        } else {
+            self.binder.fail(error!(InvalidPassState, "render pass", "{state:?} is out of range."; "{}", fix()));
+        }
+        self
+    }
+
+    /// Draws a range of vertices.
+    #[inline]
+    pub fn draw(&mut self, vertices: Range<u32>) -> &mut Self {
+        self.draw_instanced(vertices, 0..1)
+    }
+
+    /// Draws a range of vertices, once for each instance.
+    #[inline]
+    pub fn draw_instanced(&mut self, vertices: Range<u32>, instances: Range<u32>) -> &mut Self {
+        if self.binder.flush("draw") && self.can_draw(&vertices, &instances, vertices.end) {
+            // SAFETY: the pipeline has all that it uses, and the ranges lie in the vertex buffers.
+            unsafe { self.binder.commands.draw(vertices, instances) };
+        }
+        self
+    }
+
+    /// Draws a range of indices. One that points past a vertex buffer reads nothing outside it.
+    #[inline]
+    pub fn draw_indexed(&mut self, indices: Range<u32>) -> &mut Self {
+        self.draw_indexed_instanced(indices, 0, 0..1)
+    }
+
+    /// Draws a range of indices, each with `base_vertex` added, once for each instance.
+    #[inline]
+    pub fn draw_indexed_instanced(
+        &mut self,
+        indices: Range<u32>,
+        base_vertex: i32,
+        instances: Range<u32>,
+    ) -> &mut Self {
+        if self.binder.flush("draw")
+            && self.binder.keep(self.check_indices(indices.end))
+            && self.can_draw(&indices, &instances, 1)
+        {
+            // SAFETY: as for `draw`, with the indices in their buffer and vertex reads robust.
+            unsafe { self.binder.commands.draw_indexed(indices, base_vertex, instances) };
+        }
+        self
+    }
+
+    #[inline]
+    fn check_indices(&self, end: u32) -> Result<()> {
+        let subject = || Subject("draw", self.binder.pipeline_label());
+        let Some(IndexInfo { size, format, .. }) = self.indices else {
+            return Err(error!(MissingBuffer, subject(), "no index buffer is bound."; "Call `indices` first."));
+        };
+        if let Topology::LineStrip(strip) | Topology::TriangleStrip(strip) = self.topology {
+            require!(strip == Some(format), MissingBuffer, subject(),
+                "the indices are {format:?}, but the pipeline's strip is for {strip:?}."; "Give the topology `Some({format:?})`.");
+        }
+        require!(u64::from(end) * u64::from(format.size()) <= size, DrawRange, subject(),
+            "it reads {end} indices, but {} are bound.", size / u64::from(format.size()); "Draw fewer, or bind a larger buffer.");
+        Ok(())
+    }
+
+    /// Whether there is something to draw, and the buffers hold `vertex_count` vertices and the instances.
+    #[inline]
+    fn can_draw(&mut self, range: &Range<u32>, instances: &Range<u32>, vertex_count: u32) -> bool {
+        if range.is_empty() || instances.is_empty() {
+            if range.start > range.end || instances.start > instances.end {
+                self.binder.fail(reversed(range.clone(), instances.clone()));
+            }
+            return false;
+        }
+        for need in self.vertex_needs {
+            let count = if need.per_instance { instances.end } else { vertex_count };
+            if need.bytes(count) > self.vertices[usize::from(need.slot) % MOST_VERTEX_BUFFERS].size {
+                self.binder.fail(self.short_buffer(need, count));
+                return false;
+            }
+        }
+        self.binder.state.counts.draws += 1;
+        true
+    }
+
+    #[cold]
+    fn short_buffer(&self, need: &VertexNeed, count: u32) -> Error {
+        let (slot, subject) = (need.slot, Subject("draw", self.binder.pipeline_label()));
+        let (bound, what) =
+            (self.vertices[usize::from(slot)], if need.per_instance { "instances" } else { "vertices" });
+        match bound.buffer {
+            None => {
+                error!(MissingBuffer, subject, "no vertex buffer is bound to slot {slot}."; "Call `vertices({slot}, ..)` first.")
+            }
+            Some(_) => error!(DrawRange, subject,
+                "{count} {what} take {} bytes of slot {slot}, but {} are bound.", need.bytes(count), bound.size;
+                "Draw fewer, or bind a larger buffer."),
+        }
+    }
+
+    fn close(&mut self) -> Result<()> {
+        if self.binder.end() {
+            let Binder { commands, state, device, .. } = &mut self.binder;
+            let scope = std::mem::take(&mut state.scope);
+            let barrier = state.plan(Work::RENDER, self.listing, scope.accesses());
+            state.scope = scope;
+            // SAFETY: the list is recording, just after a render pass, whose attachments are valid
+            // for another pass too.
+            unsafe {
+                if let Some(barrier) = barrier {
+                    commands.seek(Position::BeforePass);
+                    commands.barrier(barrier);
+                    commands.seek(Position::End);
+                }
+                if !device.gpu().properties.managed
+                    && let Some(discarded) = self.framebuffer.discarded()
+                {
+                    // The planner counts this as part of the pass, which wrote the same texels.
+                    commands.barrier(Barrier { after: Work::RENDER, host_reads: false });
+                    commands.begin_render(&discarded.info("zero discarded"));
+                    commands.end_pass();
+                }
+            }
+        }
+        self.binder.outcome()
+    }
+}
+
+#[cold]
+fn reversed(range: Range<u32>, instances: Range<u32>) -> Error {
+    error!(DrawRange, "draw", "{range:?} with instances {instances:?} runs backwards."; "Give each range as first..end.")
+}
+
+impl Drop for RenderPass<'_> {
+    fn drop(&mut self) {
+        // The encoder keeps any error, and `submit` returns it.
+        _ = self.close();
+    }
+}

@@ -1,0 +1,208 @@
+//! A render pass's attachments, checked under WebGPU's rules.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::attachment::{Attachment, Color, RenderPassDesc, Start, Target};
+use super::binder::usage_conflict;
+use crate::backend::{ColorInfo, DepthStencilInfo, Ops, RenderPassInfo};
+use crate::device::ViewDesc;
+use crate::device::gpu::Gpu;
+use crate::device::pipeline::{Targets, without_trailing_gaps};
+use crate::device::view::View;
+use crate::error::{Subject, require};
+use crate::hazard::{Access, Role, Scope, Span};
+use crate::{Aspect, Encoding, Format, FormatCaps, Result, TextureUsage, ViewDimension};
+
+#[derive(Clone, Default)]
+pub(super) struct Framebuffer {
+    pub size: [u32; 2],
+    pub targets: Targets,
+    colors: SmallVec<[Option<ColorInfo>; 2]>,
+    depth_stencil: Option<DepthStencilInfo>,
+}
+
+/// An attachment's width and height, and its sample count.
+type Extent = ([u32; 2], u32);
+
+/// Checks attachments one by one against the first.
+struct Checker<'a> {
+    gpu: &'a Gpu,
+    subject: Subject<'a>,
+    scope: &'a mut Scope,
+    first: Option<Extent>,
+}
+
+impl Framebuffer {
+    /// Checks a description, and adds its attachments to `scope`.
+    pub fn new(gpu: &Gpu, desc: &RenderPassDesc, scope: &mut Scope) -> Result<Self> {
+        let subject = Subject("render pass", desc.label);
+        let mut checker = Checker { gpu, subject, scope, first: None };
+        let colors = without_trailing_gaps(&desc.colors).iter();
+        let colors = colors.map(|color| color.as_ref().map(|color| checker.color(color)).transpose());
+        let colors: SmallVec<_> = colors.collect::<Result<_>>()?;
+        let depth_stencil =
+            desc.depth_stencil.as_ref().map(|attachment| checker.depth_stencil(attachment)).transpose()?;
+        require!(checker.first.is_some(), InvalidAttachment, subject, "it has no attachment."; "Add one with `color` or `depth`.");
+        let (size, samples) = checker.first.unwrap_or_default();
+        let formats = colors.iter().map(|color: &Option<ColorInfo>| color.map(|color| color.format));
+        let targets = Targets::new(gpu, subject, formats, depth_stencil.map(|info| info.format), samples)?;
+        Ok(Self { size, targets, colors, depth_stencil })
+    }
+
+    pub fn info<'a>(&'a self, label: &'a str) -> RenderPassInfo<'a> {
+        RenderPassInfo { label, size: self.size, colors: &self.colors, depth_stencil: self.depth_stencil }
+    }
+
+    pub fn can_write_depth(&self) -> bool {
+        self.depth_stencil.is_some_and(|info| info.depth.is_some())
+    }
+
+    pub fn can_write_stencil(&self) -> bool {
+        self.depth_stencil.is_some_and(|info| info.stencil.is_some())
+    }
+
+    /// The attachments that are discarded, set to be cleared to zero and stored.
+    pub fn discarded(&self) -> Option<Self> {
+        fn zeroed<T: Default>(ops: Ops<T>) -> Option<Ops<T>> {
+            (!ops.store).then(|| Ops { clear: Some(T::default()), store: true })
+        }
+        let colors = self.colors.iter().flatten();
+        let colors: SmallVec<_> = colors
+            .filter_map(|color| Some(Some(ColorInfo { ops: zeroed(color.ops)?, resolve: None, ..*color })))
+            .collect();
+        let depth_stencil = self
+            .depth_stencil
+            .map(|info| DepthStencilInfo {
+                depth: info.depth.and_then(zeroed),
+                stencil: info.stencil.and_then(zeroed),
+                ..info
+            })
+            .filter(|info| info.depth.is_some() || info.stencil.is_some());
+        (!colors.is_empty() || depth_stencil.is_some()).then_some(Self { colors, depth_stencil, ..*self })
+    }
+}
+
+impl Checker<'_> {
+    /// The view of a target, with its size and sample count.
+    fn view(&self, target: Target) -> Result<(Arc<View>, Extent)> {
+        let texture = &*target.texture().inner;
+        self.gpu.require_own(self.subject.0, texture.device, &texture.label)?;
+        let view = match target {
+            Target::Texture(_) => {
+                texture.require_usage(self.subject, TextureUsage::RENDER)?;
+                texture.view(self.gpu, &ViewDesc::new().mip(0))?
+            }
+            Target::View(view) => view.inner.clone(),
+        };
+        let info = &view.info;
+        if !info.usage.contains(TextureUsage::RENDER) {
+            texture.require_usage(self.subject, TextureUsage::RENDER)?;
+        }
+        require!(info.usage.contains(TextureUsage::RENDER) && info.dimension == ViewDimension::D2 && info.mips.len() == 1 && info.aspect == Aspect::All,
+            InvalidAttachment, self.subject,
+            "{:?} is given as a {:?} view of levels {:?} and aspect {:?}.", texture.label, info.dimension, info.mips, info.aspect;
+            "Draw to a 2D view of one level with all aspects: `view(&ViewDesc::new().layer(0).mip(0))`.");
+        self.gpu.require_caps(self.subject, info.format, FormatCaps::RENDER)?;
+        let [width, height, _] = texture.shape.mip_size(info.mips.start);
+        Ok((view, ([width, height], texture.shape.samples)))
+    }
+
+    fn attached(&mut self, target: Target) -> Result<Arc<View>> {
+        let (view, (size, samples)) = self.view(target)?;
+        let (first_size, first_samples) = *self.first.get_or_insert((size, samples));
+        let label = target.texture().label();
+        require!(size == first_size, InvalidAttachment, self.subject,
+            "{label:?} is {size:?}, but the first attachment is {first_size:?}."; "Give all attachments one size.");
+        require!(samples == first_samples, SampleCount, self.subject,
+            "{label:?} has {samples} samples, but the first attachment has {first_samples}."; "Give all attachments one count.");
+        Ok(view)
+    }
+
+    fn add(&mut self, target: Target, view: &View, aspect: Aspect, role: Role) -> Result<()> {
+        let span = Span::texels(view.info.format, aspect, view.info.mips.clone(), view.info.layers.clone());
+        let added = self.scope.add(Access { span, role, ..view.read });
+        added.map_err(|earlier| usage_conflict(self.subject.0, target.texture().label(), earlier, role))
+    }
+
+    fn color(&mut self, attachment: &Attachment) -> Result<ColorInfo> {
+        let Attachment { target, color, depth, stencil, store, resolve } = *attachment;
+        let (view, label, format) = (self.attached(target)?, target.texture().label(), target.format());
+        require!(format.is_color() && depth == Start::Load && stencil == Start::Load, InvalidAttachment, self.subject,
+            "{label:?} is {format:?}, and is given as colour or with depth or stencil settings.";
+            "Give colour to `color` with `cleared`, and depth to `depth` with `cleared_depth`.");
+        if let Some(Color(channels)) = color {
+            require!(holds(format, channels), InvalidPassState, self.subject,
+                "{label:?} is {format:?}, which cannot be cleared to {channels:?}."; "Use finite values, and whole ones in range for integers.");
+        }
+        self.add(target, &view, Aspect::All, Role::Attachment)?;
+
+        let resolve = resolve.map(|into| {
+            let (resolved, shape) = self.view(into)?;
+            let (size, samples) = self.first.unwrap_or_default();
+            require!(samples > 1 && shape.1 == 1, SampleCount, self.subject,
+                "{label:?} has {samples} samples and resolves into a texture with {}.", shape.1; "Resolve from 4 samples into 1.");
+            require!(shape.0 == size && into.format() == format, InvalidAttachment, self.subject,
+                "{label:?} is {size:?} {format:?}, but resolves into {:?} {:?}.", shape.0, into.format(); "Give both one size and format.");
+            self.gpu.require_caps(self.subject, format, FormatCaps::RESOLVE)?;
+            self.add(into, &resolved, Aspect::All, Role::Attachment).map(|()| resolved.raw)
+        });
+        let ops = Ops { clear: color.map(|color| color.0), store };
+        Ok(ColorInfo { view: view.raw, format, ops, resolve: resolve.transpose()? })
+    }
+
+    fn depth_stencil(&mut self, attachment: &Attachment) -> Result<DepthStencilInfo> {
+        let Attachment { target, color, depth, stencil, store, resolve } = *attachment;
+        let (view, label, format) = (self.attached(target)?, target.texture().label(), target.format());
+        require!(!format.is_color() && color.is_none() && resolve.is_none(), InvalidAttachment, self.subject,
+            "{label:?} is {format:?}, and is given as depth or with a clear colour or resolve.";
+            "Give colour to `color` with `cleared`, and depth to `depth` with `cleared_depth`.");
+        if let Start::Clear(depth) = depth {
+            require!((0.0..=1.0).contains(&depth), InvalidPassState, self.subject,
+                "{label:?} is cleared to a depth of {depth}."; "Use 0 to 1.");
+        }
+        let depth = self.aspect(target, &view, Aspect::Depth, depth, store)?;
+        let stencil = self.aspect(target, &view, Aspect::Stencil, stencil, store)?;
+        Ok(DepthStencilInfo { view: view.raw, format, depth, stencil })
+    }
+
+    fn aspect<T>(
+        &mut self,
+        target: Target,
+        view: &View,
+        aspect: Aspect,
+        start: Start<T>,
+        store: bool,
+    ) -> Result<Option<Ops<T>>> {
+        let format = target.format();
+        if !format.has(aspect) {
+            require!(!matches!(start, Start::Clear(_)), InvalidAttachment, self.subject,
+                "the {aspect:?} of {:?} is cleared, but {format:?} has none.", target.texture().label(); "Leave that clear out.");
+            return Ok(None);
+        }
+        let ops = match start {
+            Start::Load => Some(Ops { clear: None, store }),
+            Start::Clear(value) => Some(Ops { clear: Some(value), store }),
+            Start::ReadOnly => None,
+        };
+        self.add(target, view, aspect, if ops.is_some() { Role::Attachment } else { Role::Read })?;
+        Ok(ops)
+    }
+}
+
+/// Whether `format` can be cleared to these values.
+fn holds(format: Format, channels: [f64; 4]) -> bool {
+    channels.into_iter().zip(0..format.channels()).all(|(value, channel)| {
+        let bits = match format {
+            Format::Rgb10a2Uint => [10, 10, 10, 2][channel as usize],
+            _ => format.block_bytes() * 8 / format.channels(),
+        };
+        let count = f64::from(bits).exp2();
+        match format.encoding() {
+            Encoding::Uint => value.fract() == 0.0 && (0.0..count).contains(&value),
+            Encoding::Sint => value.fract() == 0.0 && (-count / 2.0..count / 2.0).contains(&value),
+            _ => (value as f32).is_finite(),
+        }
+    }) && channels.iter().all(|value| value.is_finite())
+}

@@ -1,0 +1,204 @@
+//! Submits recorded work, and retires it when the GPU has finished.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::CommandCounts;
+use super::encoder::Recorder;
+use super::gpu::Gpu;
+use super::submission::Waiter;
+use crate::backend::{Commands, HostUse};
+use crate::{Error, Result, Rule};
+
+/// Whether a thread may wait for the GPU. A browser's may not.
+pub(crate) const CAN_BLOCK: bool = cfg!(not(target_family = "wasm"));
+
+/// Recorders kept for reuse. Each holds the native memory of the largest list it has recorded.
+const MOST_IDLE: usize = 64;
+/// Submissions in flight past which a new one first waits for the oldest.
+const MOST_IN_FLIGHT: usize = 256;
+
+pub(crate) struct Queue {
+    gpu: Arc<Gpu>,
+    /// Held across the backend's `submit`.
+    submitting: Mutex<Submitting>,
+    in_flight: Mutex<VecDeque<(u64, Box<Recorder>)>>,
+    /// Held while finished recorders are recycled, so that no thread returns from a wait before
+    /// what it waited for is freed.
+    retiring: Mutex<()>,
+    #[allow(clippy::vec_box, reason = "recorders move in and out, and are large")]
+    idle: Mutex<Vec<Box<Recorder>>>,
+    completed: AtomicU64,
+    lost: OnceLock<Error>,
+    pub waiter: Waiter,
+}
+
+#[derive(Default)]
+struct Submitting {
+    last_serial: u64,
+    host: Vec<HostUse>,
+    totals: CommandCounts,
+}
+
+impl Queue {
+    pub fn new(gpu: &Arc<Gpu>) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            submitting: Mutex::default(),
+            in_flight: Mutex::default(),
+            retiring: Mutex::default(),
+            idle: Mutex::default(),
+            completed: AtomicU64::new(0),
+            lost: OnceLock::new(),
+            waiter: Waiter::default(),
+        }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// The commands submitted so far, and the serial of the last submission.
+    pub fn totals(&self) -> (CommandCounts, u64) {
+        let submitting = self.submitting.lock();
+        (submitting.totals, submitting.last_serial)
+    }
+
+    /// An open recorder. If none can be had, it has failed already.
+    pub fn recorder(&self, label: &str) -> Box<Recorder> {
+        let idle = self.idle.lock().pop();
+        let mut recorder = idle.unwrap_or_else(|| Recorder::new(&self.gpu));
+        recorder.open(label);
+        recorder
+    }
+
+    /// Takes back a recorder none of whose work is running.
+    pub fn recycle(&self, mut recorder: Box<Recorder>) {
+        if recorder.close() {
+            let mut idle = self.idle.lock();
+            if idle.len() < MOST_IDLE {
+                idle.push(recorder);
+            }
+        }
+    }
+
+    /// Submits finished recorders and empties `recorders`, or fails and leaves them there.
+    pub fn submit(&self, recorders: &mut SmallVec<[Box<Recorder>; 4]>) -> Result<u64> {
+        self.require_alive()?;
+        let mut submitting = self.submitting.lock();
+        let Submitting { last_serial, host, totals } = &mut *submitting;
+        if recorders.is_empty() {
+            return Ok(*last_serial);
+        }
+        host.clear();
+        recorders.iter().for_each(|recorder| recorder.state.memory.list(host));
+        let mut lists: SmallVec<[&mut dyn Commands; 4]> =
+            recorders.iter_mut().map(|recorder| &mut *recorder.commands).collect();
+        // SAFETY: the lists are finished and this backend's, their tickets keep what they use
+        // alive, `host` names their chunks, and the lock keeps submissions apart.
+        let submitted = unsafe { self.gpu.backend.submit(*last_serial + 1, &mut lists, host) };
+        drop(lists);
+        if let Err(error) = submitted {
+            recorders.iter_mut().for_each(|recorder| recorder.state.memory.spoil());
+            return Err(self.note_loss(error));
+        }
+        *last_serial += 1;
+        let mut in_flight = self.in_flight.lock();
+        for mut recorder in recorders.drain(..) {
+            totals.add(&recorder.state.counts);
+            recorder.state.memory.submitted(*last_serial);
+            in_flight.push_back((*last_serial, recorder));
+        }
+        Ok(*last_serial)
+    }
+
+    /// Retires whatever has completed, and returns the serial up to which that is.
+    pub fn poll(&self) -> Result<u64> {
+        let completed = self.completed()?;
+        // Another thread that is retiring does this one's share too, or leaves it for the next poll.
+        if let Some(_retiring) = self.retiring.try_lock() {
+            self.retire(completed);
+        }
+        Ok(completed)
+    }
+
+    /// Keeps a program that submits faster than the GPU runs from queueing without end.
+    pub fn throttle(&self) -> Result<()> {
+        while self.in_flight.lock().len() > MOST_IN_FLIGHT && self.finish_oldest()? {}
+        Ok(())
+    }
+
+    /// Blocks until submission `serial` is complete, and retires it. Only where [`CAN_BLOCK`].
+    pub fn wait(&self, serial: u64) -> Result<()> {
+        self.require_alive()?;
+        if self.completed.load(Ordering::Acquire) < serial {
+            self.gpu.backend.wait(serial).map_err(|error| self.note_loss(error))?;
+            self.completed.fetch_max(serial, Ordering::AcqRel);
+        }
+        self.settle(serial);
+        Ok(())
+    }
+
+    /// Retires everything up to `serial`, which is complete, before it returns.
+    pub fn settle(&self, serial: u64) {
+        let _retiring = self.retiring.lock();
+        self.retire(serial);
+    }
+
+    /// Waits for the oldest submission in flight. False if there is none, or no thread may wait.
+    pub fn finish_oldest(&self) -> Result<bool> {
+        let oldest = self.in_flight.lock().front().map(|(serial, _)| *serial);
+        match oldest {
+            Some(serial) if CAN_BLOCK => self.wait(serial).map(|()| true),
+            _ => Ok(false),
+        }
+    }
+
+    /// Lets the work in flight finish, and retires it.
+    pub fn shut_down(&self) {
+        let (_, last_serial) = self.totals();
+        // A lost device runs nothing, and a browser keeps alive what its work uses.
+        let stopped = !CAN_BLOCK || last_serial == 0 || self.wait(last_serial).is_ok() || self.lost.get().is_some();
+        let _retiring = self.retiring.lock();
+        for (_, mut recorder) in std::mem::take(&mut *self.in_flight.lock()) {
+            if stopped {
+                recorder.state.memory.spoil();
+                recorder.close();
+            } else {
+                // Work that cannot be waited for may still be running, so its memory must stay.
+                std::mem::forget(recorder);
+            }
+        }
+    }
+
+    fn completed(&self) -> Result<u64> {
+        self.require_alive()?;
+        let completed = self.gpu.backend.completed().map_err(|error| self.note_loss(error))?;
+        Ok(completed.max(self.completed.fetch_max(completed, Ordering::AcqRel)))
+    }
+
+    fn retire(&self, completed: u64) {
+        loop {
+            let mut in_flight = self.in_flight.lock();
+            if in_flight.front().is_none_or(|(serial, _)| *serial > completed) {
+                return;
+            }
+            let finished = in_flight.pop_front();
+            drop(in_flight);
+            finished.into_iter().for_each(|(_, recorder)| self.recycle(recorder));
+        }
+    }
+
+    fn require_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// Remembers a lost device, so that every later call gives the same error at once.
+    fn note_loss(&self, error: Error) -> Error {
+        if error.rule() == Rule::DeviceLost { self.lost.get_or_init(|| error).clone() } else { error }
+    }
+}

@@ -1,0 +1,107 @@
+//! Zeroes and fills new resources, in one batch before the next submission.
+//!
+//! The batch is kept as data until a submission succeeds. So a failed one loses nothing, and no
+//! resource can be used before it is initialised.
+
+use std::ops::Range;
+
+use super::Device;
+use super::buffer::BufferInner;
+use super::encoder::Recorder;
+use super::lifetime::Shared;
+use super::region::Texels;
+use super::texture::TextureInner;
+use crate::Result;
+
+/// The most initial data that waits in the batch. More goes straight to the GPU in pieces.
+pub(crate) const MOST_BATCHED: usize = 256 << 10;
+/// The bytes of resources, and the number of them, at which the batch is submitted unasked.
+const FULL_BYTES: u64 = 32 << 20;
+const FULL_COUNT: usize = 1024;
+
+enum Job {
+    /// Zeroes the buffer from `filled` on. Any data goes before that.
+    Buffer { buffer: Shared<BufferInner>, data: Range<usize>, filled: u64 },
+    /// Prepares the texture. Any data is its first level.
+    Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool },
+}
+
+#[derive(Default)]
+pub(crate) struct Setup {
+    jobs: Vec<Job>,
+    data: Vec<u8>,
+    resource_bytes: u64,
+}
+
+impl Setup {
+    /// Records the batch, if there is one.
+    pub fn record(&self, device: &Device) -> Result<Option<Box<Recorder>>> {
+        if self.jobs.is_empty() {
+            return Ok(None);
+        }
+        let mut encoder = device.labelled_encoder("new resources");
+        let recorder = encoder.recorder()?;
+        // All zeroing comes before all data, so that one barrier serves the whole batch.
+        for job in &self.jobs {
+            match job {
+                Job::Buffer { buffer, filled, .. } if !device.gpu().properties.managed => {
+                    recorder.clear_buffer(buffer, filled / 4 * 4..buffer.padded_size());
+                }
+                Job::Buffer { .. } => {}
+                Job::Texture { texture, zero, .. } => recorder.prepare_texture(texture, *zero),
+            }
+        }
+        for job in &self.jobs {
+            match job {
+                Job::Buffer { buffer, data, .. } => {
+                    recorder.write_buffer(device, buffer, 0, &self.data[data.clone()])?
+                }
+                Job::Texture { data, .. } if data.is_empty() => {}
+                Job::Texture { texture, data, .. } => {
+                    let texels = Texels::first_level(texture);
+                    let footprint = texels.footprint("create texture")?;
+                    recorder.write_texture(device, &texels, footprint, &self.data[data.clone()], footprint.tight())?;
+                }
+            }
+        }
+        encoder.finish()?;
+        Ok(Some(encoder.into_recorder()))
+    }
+
+    pub fn clear(&mut self) {
+        self.jobs.clear();
+        self.data.clear();
+        self.data.shrink_to(4 * MOST_BATCHED);
+        self.resource_bytes = 0;
+    }
+}
+
+impl Device {
+    /// Has a new buffer start with `data`, and hold zeros from byte `filled` on.
+    pub(super) fn set_up_buffer(&self, buffer: &Shared<BufferInner>, data: &[u8], filled: u64) -> Result<()> {
+        if data.is_empty() && self.gpu().properties.managed {
+            return Ok(());
+        }
+        self.set_up(buffer.padded_size(), data, |data| Job::Buffer { buffer: buffer.clone(), data, filled })
+    }
+
+    /// Has a new texture prepared, zeroed if asked, and its first level filled with any `data`.
+    pub(super) fn set_up_texture(&self, texture: &Shared<TextureInner>, data: &[u8], zero: bool) -> Result<()> {
+        self.set_up(texture.bytes, data, |data| Job::Texture { texture: texture.clone(), data, zero })
+    }
+
+    fn set_up(&self, bytes: u64, data: &[u8], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {
+        let mut setup = self.0.setup.lock();
+        if setup.resource_bytes >= FULL_BYTES || setup.jobs.len() >= FULL_COUNT {
+            // The batch keeps its resources alive, so a program that makes and drops them without
+            // ever submitting would otherwise grow without end.
+            while self.0.queue.finish_oldest()? {}
+            self.submit_after(&mut setup, None)?;
+        }
+        let start = setup.data.len();
+        setup.data.extend_from_slice(data);
+        setup.jobs.push(job(start..start + data.len()));
+        setup.resource_bytes += bytes;
+        Ok(())
+    }
+}

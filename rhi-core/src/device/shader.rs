@@ -1,0 +1,42 @@
+//! Shaders.
+
+use std::sync::Arc;
+
+use super::Device;
+use crate::Result;
+use crate::reflect::Module;
+
+/// A parsed and checked shader module. It holds nothing of a GPU, so any device can use it.
+#[derive(Clone)]
+pub struct Shader(pub(super) Arc<Module>);
+
+impl Shader {
+    /// What it declares.
+    pub fn reflection(&self) -> &Module {
+        &self.0
+    }
+}
+
+impl From<Module> for Shader {
+    fn from(module: Module) -> Self {
+        Self(Arc::new(module))
+    }
+}
+
+impl std::fmt::Debug for Shader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Shader").field(&self.0.name()).finish()
+    }
+}
+
+impl Device {
+    /// Parses and checks WGSL.
+    pub fn shader(&self, source: &str) -> Result<Shader> {
+        self.named_shader("shader.wgsl", source)
+    }
+
+    /// Parses and checks WGSL, which errors then call `name`.
+    pub fn named_shader(&self, name: &str, source: &str) -> Result<Shader> {
+        Module::wgsl(name, source).map(Shader::from)
+    }
+}

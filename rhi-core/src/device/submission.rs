@@ -1,0 +1,146 @@
+//! Submitting encoders, and learning when their work is done.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::encoder::Recorder;
+use super::queue::Queue;
+use super::setup::Setup;
+use super::{Device, Encoder};
+use crate::Result;
+use crate::error::error;
+
+/// Work that has been handed to the GPU. Await it, poll it, wait for it, or just drop it.
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub(super) device: Device,
+    pub(super) serial: u64,
+}
+
+impl Submission {
+    /// Whether the GPU has finished it, and all that was submitted before it. Never blocks.
+    pub fn is_done(&self) -> Result<bool> {
+        let queue = &self.device.0.queue;
+        let done = queue.poll()? >= self.serial;
+        if done {
+            queue.settle(self.serial);
+        }
+        Ok(done)
+    }
+
+    /// Blocks until the GPU has finished it.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(&self) -> Result<()> {
+        self.device.0.queue.wait(self.serial)
+    }
+}
+
+impl Future for Submission {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        if self.is_done()? {
+            return Poll::Ready(Ok(()));
+        }
+        let queue = &self.device.0.queue;
+        if !queue.gpu().backend.wake(self.serial, context.waker()) {
+            Waiter::wake_at(queue, self.serial, context.waker())?;
+        }
+        Poll::Pending
+    }
+}
+
+/// Wakes tasks from a thread that waits for the GPU, and that lives only while some task waits.
+#[derive(Default)]
+pub(crate) struct Waiter(Mutex<Waiting>);
+
+#[derive(Default)]
+struct Waiting {
+    tasks: Vec<(u64, Waker)>,
+    has_thread: bool,
+}
+
+impl Waiter {
+    fn wake_at(queue: &Arc<Queue>, serial: u64, waker: &Waker) -> Result<()> {
+        let mut waiting = queue.waiter.0.lock();
+        if !waiting.has_thread {
+            let queue = queue.clone();
+            std::thread::Builder::new().name("rhi waiter".into()).spawn(move || Self::run(&queue)).map_err(
+                |cause| error!(OutOfMemory, "await", "no thread could be started: {cause}."; "Poll or wait instead."),
+            )?;
+            waiting.has_thread = true;
+        }
+        if !waiting.tasks.iter().any(|(known, task)| *known == serial && task.will_wake(waker)) {
+            waiting.tasks.push((serial, waker.clone()));
+        }
+        Ok(())
+    }
+
+    fn run(queue: &Queue) {
+        loop {
+            let mut waiting = queue.waiter.0.lock();
+            let Some(first) = waiting.tasks.iter().map(|(serial, _)| *serial).min() else {
+                waiting.has_thread = false;
+                return;
+            };
+            drop(waiting);
+            // Each task learns of a failure from its own next poll.
+            _ = queue.wait(first);
+            let ready: Vec<_> = queue.waiter.0.lock().tasks.extract_if(.., |(serial, _)| *serial <= first).collect();
+            ready.into_iter().for_each(|(_, task)| task.wake());
+        }
+    }
+}
+
+impl Device {
+    /// Hands an encoder's commands to the GPU. They run after everything submitted before them.
+    ///
+    /// If one of its passes failed, this returns that error and none of its commands run.
+    pub fn submit(&self, encoder: Encoder) -> Result<Submission> {
+        self.submit_all([encoder])
+    }
+
+    /// Submits encoders in order, at the cost of one submission. If one has failed, none runs.
+    pub fn submit_all(&self, encoders: impl IntoIterator<Item = Encoder>) -> Result<Submission> {
+        let mut encoders: SmallVec<[Encoder; 4]> = encoders.into_iter().collect();
+        for encoder in &mut encoders {
+            self.gpu().require_own("submit", encoder.device().gpu().id, encoder.label())?;
+            encoder.finish()?;
+        }
+        self.0.queue.throttle()?;
+        let recorders = encoders.into_iter().map(Encoder::into_recorder);
+        let serial = self.submit_after(&mut self.0.setup.lock(), recorders)?;
+        // The work is on its way, so a failure from here on belongs to the next call.
+        _ = self.0.queue.poll();
+        self.0.staging.trim_idle();
+        Ok(Submission { device: self.clone(), serial })
+    }
+
+    /// Submits the device's own pending work, and frees whatever the GPU has finished with.
+    ///
+    /// Every submission does this too. The result completes when the GPU is idle.
+    pub fn flush(&self) -> Result<Submission> {
+        self.submit_all([])
+    }
+
+    /// Submits finished recorders behind the set-up of the resources that they may use.
+    pub(super) fn submit_after(
+        &self,
+        setup: &mut Setup,
+        recorders: impl IntoIterator<Item = Box<Recorder>>,
+    ) -> Result<u64> {
+        let mut all = SmallVec::new();
+        let prepared = setup.record(self).map(|recorder| all.extend(recorder));
+        all.extend(recorders);
+        let submitted = prepared.and_then(|()| self.0.queue.submit(&mut all));
+        if submitted.is_ok() {
+            setup.clear();
+        }
+        all.into_iter().for_each(|refused| self.0.queue.recycle(refused));
+        submitted
+    }
+}

@@ -1,0 +1,315 @@
+//! Textures.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::NoUninit;
+
+use super::gpu::{Gpu, within};
+use super::group::Owner;
+use super::lifetime::{Release, Shared};
+use super::region::Texels;
+use super::setup::MOST_BATCHED;
+use super::view::Views;
+use super::{Device, handle_traits};
+use crate::backend::{RawTexture, TextureInfo};
+use crate::error::{Subject, require};
+use crate::{Dimension, Features, Format, FormatCaps, NumberKind, Result, TextureShape, TextureUsage, ViewDimension};
+
+/// Describes a texture. It starts with one level and one sample, for sampling only.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureDesc<'a> {
+    label: &'a str,
+    shape: TextureShape,
+    usage: TextureUsage,
+    view_dimension: ViewDimension,
+    twin_views: bool,
+}
+
+impl<'a> TextureDesc<'a> {
+    fn with(format: Format, view_dimension: ViewDimension, size: [u32; 3]) -> Self {
+        let shape = TextureShape { format, dimension: view_dimension.texture_dimension(), size, mips: 1, samples: 1 };
+        Self { label: "", shape, usage: TextureUsage::SAMPLED, view_dimension, twin_views: false }
+    }
+
+    /// A 2D texture.
+    pub fn new(format: Format, width: u32, height: u32) -> Self {
+        Self::with(format, ViewDimension::D2, [width, height, 1])
+    }
+
+    /// A 2D texture that can be drawn to as well as sampled.
+    pub fn target(format: Format, width: u32, height: u32) -> Self {
+        Self::new(format, width, height).usage(TextureUsage::RENDER | TextureUsage::SAMPLED)
+    }
+
+    /// A 1D texture.
+    pub fn line(format: Format, width: u32) -> Self {
+        Self::with(format, ViewDimension::D1, [width, 1, 1])
+    }
+
+    /// An array of 2D layers.
+    pub fn array(format: Format, width: u32, height: u32, layers: u32) -> Self {
+        Self::with(format, ViewDimension::D2Array, [width, height, layers])
+    }
+
+    /// A cube, whose layers are its faces +X, -X, +Y, -Y, +Z and -Z.
+    pub fn cube(format: Format, side: u32) -> Self {
+        Self::with(format, ViewDimension::Cube, [side, side, 6])
+    }
+
+    /// An array of cubes, with six layers for each.
+    pub fn cube_array(format: Format, side: u32, cubes: u32) -> Self {
+        Self::with(format, ViewDimension::CubeArray, [side, side, cubes.saturating_mul(6)])
+    }
+
+    /// A 3D texture.
+    pub fn volume(format: Format, width: u32, height: u32, depth: u32) -> Self {
+        Self::with(format, ViewDimension::D3, [width, height, depth])
+    }
+
+    /// Names it in errors and debuggers.
+    pub fn label(self, label: &'a str) -> Self {
+        Self { label, ..self }
+    }
+
+    /// Says what it is for, in place of the default.
+    pub fn usage(self, usage: TextureUsage) -> Self {
+        Self { usage: usage & TextureUsage::all(), ..self }
+    }
+
+    /// Gives it every level down to 1x1.
+    pub fn mips(self) -> Self {
+        self.mip_count(self.shape.full_mips())
+    }
+
+    /// Gives it `count` levels.
+    pub fn mip_count(mut self, count: u32) -> Self {
+        self.shape.mips = count;
+        self
+    }
+
+    /// Gives each texel 1 or 4 samples.
+    pub fn samples(mut self, samples: u32) -> Self {
+        self.shape.samples = samples;
+        self
+    }
+
+    /// Allows views in its format's [sRGB twin](Format::twin), which some GPUs then do not compress.
+    pub fn twin_views(self) -> Self {
+        Self { twin_views: true, ..self }
+    }
+
+    fn check(&self, gpu: &Gpu, subject: Subject) -> Result<()> {
+        let TextureShape { format, dimension, size, mips, samples } = self.shape;
+        let (limits, usage) = (gpu.limits(), self.usage);
+        require!(!size.contains(&0), InvalidSize, subject, "its size is {size:?}."; "Make every side at least 1.");
+        let (name, limit) = match dimension {
+            Dimension::D1 => ("max_texture_size_1d", limits.max_texture_size_1d),
+            Dimension::D2 => ("max_texture_size_2d", limits.max_texture_size_2d),
+            Dimension::D3 => ("max_texture_size_3d", limits.max_texture_size_3d),
+        };
+        let depth = if dimension == Dimension::D3 { size[2] } else { 1 };
+        within(subject, "its longest side", size[0].max(size[1]).max(depth).into(), name, limit)?;
+        let layers = self.shape.layers().into();
+        within(subject, "its number of layers", layers, "max_texture_layers", limits.max_texture_layers)?;
+        let full = self.shape.full_mips();
+        require!((1..=full).contains(&mips), InvalidSize, subject,
+            "{mips} levels were asked for, but {size:?} has 1 to {full}."; "Use `mips()` for the full chain.");
+
+        require!(!usage.is_empty(), MissingUsage, subject, "it has no usage."; "Give it at least one.");
+        let mut needed = FormatCaps::SAMPLE;
+        needed.set(FormatCaps::STORAGE, usage.contains(TextureUsage::STORAGE));
+        needed.set(FormatCaps::RENDER, usage.contains(TextureUsage::RENDER));
+        needed.set(FormatCaps::MULTISAMPLE, samples > 1);
+        gpu.require_caps(subject, format, needed)?;
+        require!(dimension == Dimension::D2 || (format.is_color() && !format.is_compressed()),
+            FormatUnsupported, subject, "{format:?} is only for 2D textures, but this is {dimension:?}.";
+            "Use an uncompressed colour format, or an array of 2D layers.");
+        require!(dimension != Dimension::D1 || !usage.contains(TextureUsage::RENDER),
+            InvalidSize, subject, "a 1D texture cannot be drawn to."; "Use a 2D texture of height 1.");
+        let [block_width, block_height] = format.block_size();
+        require!(size[0].is_multiple_of(block_width) && size[1].is_multiple_of(block_height), InvalidSize, subject,
+            "{format:?} has blocks of {block_width}x{block_height}, but its size is {}x{}.", size[0], size[1];
+            "Pad it to whole blocks.");
+
+        require!(samples == 1 || samples == 4, SampleCount, subject, "it has {samples} samples."; "Use 1 or 4.");
+        let plain_target = self.view_dimension == ViewDimension::D2 && mips == 1;
+        require!(samples == 1 || (plain_target && usage - TextureUsage::SAMPLED == TextureUsage::RENDER),
+            SampleCount, subject, "a multisampled texture is 2D with one level and layer, for rendering and not storage.";
+            "Start from `TextureDesc::target`, and resolve into another texture.");
+        if self.view_dimension == ViewDimension::CubeArray {
+            gpu.require_features(subject, Features::CUBE_ARRAYS, "a cube array")?;
+        }
+        if self.twin_views {
+            require!(format.twin().is_some(), InvalidView, subject, "{format:?} has no sRGB twin."; "Leave out `twin_views`.");
+            gpu.require_features(subject, Features::TWIN_VIEWS, "`twin_views`")?;
+        }
+        Ok(())
+    }
+
+    /// The native texture, with whatever mip generation needs beyond the user's usage.
+    fn native(&self, gpu: &Gpu) -> TextureInfo<'a> {
+        let Self { label, mut shape, mut usage, view_dimension, mut twin_views } = *self;
+        let format = shape.format;
+        if shape.mips > 1 && format.is_color() && format.kind() == NumberKind::Float {
+            // sRGB formats have no storage use, so such a texture is made linear and viewed as sRGB.
+            let linear = format.twin().filter(|_| format.is_srgb() && gpu.has(Features::TWIN_VIEWS)).unwrap_or(format);
+            if gpu.caps(linear).contains(FormatCaps::STORAGE) {
+                usage |= TextureUsage::SAMPLED | TextureUsage::STORAGE;
+                twin_views |= linear != format;
+                shape.format = linear;
+            } else if gpu.caps(format).contains(FormatCaps::RENDER) {
+                usage |= TextureUsage::SAMPLED | TextureUsage::RENDER;
+            }
+        }
+        TextureInfo { label, shape, usage, view_dimension, twin_views }
+    }
+}
+
+/// Texels on the GPU. Clones are the same texture.
+#[derive(Clone)]
+pub struct Texture {
+    pub(super) inner: Shared<TextureInner>,
+    pub(super) owner: Arc<Owner>,
+}
+
+handle_traits!(Texture);
+
+pub(crate) struct TextureInner {
+    pub raw: RawTexture,
+    pub id: u64,
+    pub device: u64,
+    pub shape: TextureShape,
+    /// What its user may do with it.
+    pub usage: TextureUsage,
+    /// What the core may do with it.
+    pub native_usage: TextureUsage,
+    pub view_dimension: ViewDimension,
+    pub twin_views: bool,
+    pub bytes: u64,
+    pub label: Box<str>,
+    pub views: Views,
+}
+
+impl TextureInner {
+    /// Whether a user's shader or pass can write it, so that draws and dispatches must list it.
+    pub fn is_watched(&self) -> bool {
+        self.usage.intersects(TextureUsage::STORAGE | TextureUsage::RENDER)
+    }
+
+    pub fn require_usage(&self, subject: impl std::fmt::Display, usage: TextureUsage) -> Result<()> {
+        require!(self.usage.contains(usage), MissingUsage, subject,
+            "this needs {usage:?}, but texture {:?} has {:?}.", self.label, self.usage;
+            "Add that usage when you make the texture.");
+        Ok(())
+    }
+}
+
+impl Release for TextureInner {
+    unsafe fn release(&mut self, gpu: &Gpu) {
+        gpu.gauges.texture_bytes.fetch_sub(self.bytes, Relaxed);
+        // SAFETY: the caller's promise, which covers the views: whatever uses one holds the texture.
+        unsafe {
+            self.views.take_raw().for_each(|view| gpu.destroy(view));
+            gpu.destroy(self.raw);
+        }
+    }
+}
+
+fn texel_bytes(shape: &TextureShape) -> u64 {
+    let [block_width, block_height] = shape.format.block_size();
+    let blocks = (0..shape.mips).map(|mip| shape.mip_size(mip)).map(|[width, height, depth]| {
+        u64::from(width.div_ceil(block_width)) * u64::from(height.div_ceil(block_height)) * u64::from(depth)
+    });
+    blocks.sum::<u64>() * u64::from(shape.format.block_bytes() * shape.samples)
+}
+
+impl Device {
+    /// Makes a texture whose texels are all zero.
+    pub fn texture(&self, desc: &TextureDesc) -> Result<Texture> {
+        let texture = self.unset_texture(desc)?;
+        self.set_up_texture(&texture.inner, &[], true)?;
+        Ok(texture)
+    }
+
+    /// Makes a texture whose first level is `data`: tight rows from the top, layer after layer.
+    pub fn texture_from<T: NoUninit>(&self, desc: &TextureDesc, data: &[T]) -> Result<Texture> {
+        self.filled_texture(desc, bytemuck::cast_slice(data))
+    }
+
+    fn filled_texture(&self, desc: &TextureDesc, data: &[u8]) -> Result<Texture> {
+        const CALL: &str = "create texture";
+        let texture = self.unset_texture(desc)?;
+        Texels::first_level(&texture.inner).check_write(CALL, data, None)?;
+        let zero = desc.shape.mips > 1;
+        if data.len() <= MOST_BATCHED {
+            self.set_up_texture(&texture.inner, data, zero)?;
+        } else {
+            self.set_up_texture(&texture.inner, &[], zero)?;
+            self.submit_write_texture(&texture, data)?;
+        }
+        Ok(texture)
+    }
+
+    /// A texture that is not prepared, so it must not reach a user before it is set up.
+    fn unset_texture(&self, desc: &TextureDesc) -> Result<Texture> {
+        let (gpu, subject) = (self.gpu(), Subject("create texture", desc.label));
+        desc.check(gpu, subject)?;
+        let info = desc.native(gpu);
+        // SAFETY: the description passed WebGPU's rules, and `native` adds only supported usage.
+        let raw = self.allocate(subject, || unsafe { gpu.backend.create_texture(&info) })?;
+        let (owner, bytes) = (Owner::new(self), texel_bytes(&desc.shape));
+        gpu.gauges.texture_bytes.fetch_add(bytes, Relaxed);
+        let inner = TextureInner {
+            raw,
+            id: owner.id,
+            device: gpu.id,
+            shape: desc.shape,
+            usage: desc.usage,
+            native_usage: info.usage,
+            view_dimension: desc.view_dimension,
+            twin_views: desc.twin_views,
+            bytes,
+            label: desc.label.into(),
+            views: Views::default(),
+        };
+        Ok(Texture { inner: Shared::new(gpu, inner), owner })
+    }
+}
+
+impl Texture {
+    /// Its format and sizes.
+    pub fn shape(&self) -> &TextureShape {
+        &self.inner.shape
+    }
+
+    /// The format of its texels.
+    pub fn format(&self) -> Format {
+        self.inner.shape.format
+    }
+
+    /// The width of its first level.
+    pub fn width(&self) -> u32 {
+        self.inner.shape.size[0]
+    }
+
+    /// The height of its first level.
+    pub fn height(&self) -> u32 {
+        self.inner.shape.size[1]
+    }
+
+    /// What it is for.
+    pub fn usage(&self) -> TextureUsage {
+        self.inner.usage
+    }
+
+    /// Its name in errors and debuggers.
+    pub fn label(&self) -> &str {
+        &self.inner.label
+    }
+
+    /// The device that made it.
+    pub fn device(&self) -> &Device {
+        &self.owner.device
+    }
+}

@@ -1,0 +1,97 @@
+//! Which commands must wait for which. Pure logic, with no GPU in it.
+//!
+//! Textures never change layout, so a barrier is about all memory at once and the only question is
+//! where one is needed. Every encoder ends with one, so each starts with nothing outstanding and no
+//! global table is consulted at submit.
+
+mod planner;
+mod scope;
+
+use std::ops::Range;
+
+pub(crate) use planner::{Listing, Planner};
+pub(crate) use scope::{Scope, first_conflict};
+
+use crate::{Aspect, Format};
+
+/// A part of a resource: bytes of a buffer, or layers of some levels and aspects of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    /// One bit for each level, and 32 bits higher one for each level's stencil. 0 marks a buffer.
+    planes: u64,
+    start: u64,
+    end: u64,
+}
+
+impl Span {
+    pub fn bytes(range: Range<u64>) -> Self {
+        Self { planes: 0, start: range.start, end: range.end }
+    }
+
+    pub fn texels(format: Format, aspect: Aspect, mips: Range<u32>, layers: Range<u32>) -> Self {
+        let levels = (1u64 << mips.end) - (1u64 << mips.start);
+        let planes = match aspect {
+            _ if !(format.has_depth() && format.has_stencil()) => levels,
+            Aspect::Depth => levels,
+            Aspect::Stencil => levels << 32,
+            Aspect::All => levels | levels << 32,
+        };
+        Self { planes, start: layers.start.into(), end: layers.end.into() }
+    }
+
+    pub fn shifted(self, by: u32) -> Self {
+        Self { start: self.start + u64::from(by), end: self.end + u64::from(by), ..self }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.is_buffer() || self.planes & other.planes != 0) && self.start < other.end && other.start < self.end
+    }
+
+    fn is_buffer(&self) -> bool {
+        self.planes == 0
+    }
+
+    /// The least span that holds both.
+    fn hull(&self, other: &Self) -> Self {
+        Self { planes: self.planes | other.planes, start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    /// This span with the other aspect of its levels. Depth and stencil may share memory.
+    fn with_both_aspects(self) -> Self {
+        Self { planes: self.planes | self.planes.rotate_left(32), ..self }
+    }
+}
+
+/// What a command does with a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Read,
+    CopyDestination,
+    StorageWrite,
+    StorageReadWrite,
+    Attachment,
+}
+
+impl Role {
+    pub fn writes(self) -> bool {
+        self != Self::Read
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::CopyDestination => "copied to",
+            Self::StorageWrite => "written as storage",
+            Self::StorageReadWrite => "read and written as storage",
+            Self::Attachment => "drawn to",
+        }
+    }
+}
+
+/// One command's use of one resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Access {
+    pub resource: u64,
+    pub span: Span,
+    pub role: Role,
+}

@@ -1,0 +1,160 @@
+//! Places barriers between the commands of one encoder.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::{Access, Span};
+use crate::backend::Work;
+
+/// How much of what a command touches is in its list of accesses.
+///
+/// Draws and dispatches do not list resources that no shader or pass can write, which keeps
+/// ordinary meshes and materials off the books. The price is that those commands are assumed to
+/// read everything that an upload, copy or mip generation writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Listing {
+    /// All of it.
+    Complete,
+    /// Only resources with storage or render usage.
+    Watched,
+}
+
+/// Past this many separate spans of one resource, they are merged into their hull.
+const MOST_SPANS: usize = 16;
+
+/// What has happened since the last barrier.
+#[derive(Default)]
+pub(crate) struct Planner {
+    work: Work,
+    unlisted_reads: bool,
+    unwatched_writes: bool,
+    touched: HashMap<u64, SmallVec<[(Span, bool); 1]>>,
+}
+
+impl Planner {
+    /// Adds a command, and returns the work that a barrier before it must wait for, if any.
+    #[inline]
+    pub fn admit(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Work> {
+        let writes_unwatched = listing == Listing::Complete && accesses.iter().any(|access| access.role.writes());
+        let must_wait = match listing {
+            Listing::Complete => writes_unwatched && self.unlisted_reads,
+            Listing::Watched => self.unwatched_writes,
+        } || accesses.iter().any(|access| self.collides(access));
+        let barrier = if must_wait { self.drain() } else { None };
+
+        self.work |= work;
+        self.unlisted_reads |= listing == Listing::Watched;
+        self.unwatched_writes |= writes_unwatched;
+        for access in accesses {
+            self.note(access);
+        }
+        barrier
+    }
+
+    /// Starts afresh, and returns the work that a barrier must wait for to make that true.
+    pub fn drain(&mut self) -> Option<Work> {
+        self.touched.clear();
+        self.unlisted_reads = false;
+        self.unwatched_writes = false;
+        Some(std::mem::take(&mut self.work)).filter(|work| !work.is_empty())
+    }
+
+    #[inline]
+    fn collides(&self, access: &Access) -> bool {
+        self.touched.get(&access.resource).is_some_and(|spans| {
+            spans.iter().any(|(span, written)| (*written || access.role.writes()) && span.overlaps(&access.span))
+        })
+    }
+
+    #[inline]
+    fn note(&mut self, access: &Access) {
+        let (new, writes) = (access.span.with_both_aspects(), access.role.writes());
+        let spans = self.touched.entry(access.resource).or_default();
+        let adjoins = |span: &Span| span.planes == new.planes && span.start <= new.end && new.start <= span.end;
+        if let Some((span, _)) = spans.iter_mut().find(|(span, written)| *written == writes && adjoins(span)) {
+            *span = span.hull(&new);
+        } else if spans.len() < MOST_SPANS {
+            spans.push((new, writes));
+        } else {
+            let alike = spans.iter().filter(|(_, written)| *written == writes);
+            let hull = alike.fold(new, |hull, (span, _)| hull.hull(span));
+            spans.retain(|(_, written)| *written != writes);
+            spans.push((hull, writes));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::Role;
+    use super::*;
+
+    /// Resources below this id can be written by shaders, and so are watched.
+    const WATCHED: u64 = 3;
+
+    #[derive(Clone, Debug)]
+    struct Command {
+        work: Work,
+        touches: Vec<(u64, std::ops::Range<u64>, bool)>,
+    }
+
+    fn command() -> impl Strategy<Value = Command> {
+        let touch = (0..6u64, 0..200u64, 1..6u64, any::<bool>());
+        let work = prop::sample::select(vec![Work::TRANSFER, Work::COMPUTE, Work::RENDER]);
+        (work, prop::collection::vec(touch, 1..4)).prop_map(|(work, touches)| {
+            let can_write = |id| work == Work::TRANSFER || id < WATCHED;
+            let touches = touches.into_iter().map(|(id, at, len, writes)| (id, at..at + len, writes && can_write(id)));
+            Command { work, touches: touches.collect() }
+        })
+    }
+
+    fn admit(planner: &mut Planner, command: &Command) -> Option<Work> {
+        let listing = if command.work == Work::TRANSFER { Listing::Complete } else { Listing::Watched };
+        let listed = command.touches.iter().filter(|(id, ..)| listing == Listing::Complete || *id < WATCHED);
+        let accesses: Vec<Access> = listed
+            .map(|(id, range, writes)| Access {
+                resource: *id,
+                span: Span::bytes(range.clone()),
+                role: if *writes { Role::StorageReadWrite } else { Role::Read },
+            })
+            .collect();
+        planner.admit(command.work, listing, &accesses)
+    }
+
+    fn race(a: &Command, b: &Command) -> bool {
+        a.touches.iter().any(|(id, range, writes)| {
+            b.touches.iter().any(|(other, bytes, also)| {
+                id == other && (*writes || *also) && range.clone().any(|byte| bytes.contains(&byte))
+            })
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn commands_that_race_have_a_barrier_between_them(commands in prop::collection::vec(command(), 1..120)) {
+            let mut planner = Planner::default();
+            let mut running: Vec<&Command> = Vec::new();
+            for command in &commands {
+                if let Some(finished) = admit(&mut planner, command) {
+                    running.retain(|earlier| !finished.contains(earlier.work));
+                }
+                prop_assert!(!running.iter().any(|earlier| race(earlier, command)));
+                running.push(command);
+            }
+        }
+    }
+
+    #[test]
+    fn independent_commands_get_no_barrier() {
+        for work in [Work::TRANSFER, Work::COMPUTE, Work::RENDER] {
+            let mut planner = Planner::default();
+            for at in 0..100 {
+                let touches = vec![(0, at * 8..at * 8 + 4, true), (1, 0..4, false)];
+                assert_eq!(admit(&mut planner, &Command { work, touches }), None);
+            }
+            assert_eq!(planner.drain(), Some(work));
+        }
+    }
+}
