@@ -32,6 +32,22 @@ pub use rhi_core::*;
 use adapter::Adapter;
 use instance::Instance;
 
+/// Opens a device on the adapter that `options` choose.
+///
+/// ```
+/// let device = rhi_vulkan::open(&rhi_vulkan::Options::default())?;
+/// assert_eq!(device.adapter().backend, "vulkan");
+/// # Ok::<(), rhi_vulkan::Error>(())
+/// ```
+pub fn open(options: &Options) -> Result<Device> {
+    Device::new(backend(options)?, options)
+}
+
+/// [`open`], in the form that every backend has. It is ready when first polled.
+pub async fn open_async(options: &Options) -> Result<Device> {
+    open(options)
+}
+
 /// Lists the adapters that this backend can open, in the loader's order.
 ///
 /// Where there is none, the error says what is missing.
