@@ -1,10 +1,26 @@
 //! Finding adapters and opening one.
 
 use rhi_core::backend::Backend;
-use rhi_core::{AdapterInfo, AdapterKind, Error, Options, Result, Rule};
+use rhi_core::{AdapterInfo, AdapterKind, Device, Error, Options, Result, Rule};
 
 use crate::capabilities;
 use crate::device::Gpu;
+
+/// Opens a device on the adapter that `options` choose.
+///
+/// ```
+/// let device = rhi_wgpu::open(&rhi_wgpu::Options::default())?;
+/// # Ok::<(), rhi_wgpu::Error>(())
+/// ```
+#[cfg(not(target_family = "wasm"))]
+pub fn open(options: &Options) -> Result<Device> {
+    pollster::block_on(open_async(options))
+}
+
+/// Opens a device without blocking, as a browser requires.
+pub async fn open_async(options: &Options) -> Result<Device> {
+    Device::new(backend(options).await?, options)
+}
 
 /// Lists the adapters, with those of OpenGL last.
 ///

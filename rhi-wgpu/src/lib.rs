@@ -20,6 +20,6 @@ mod timeline;
 mod transfer;
 
 #[cfg(not(target_family = "wasm"))]
-pub use adapter::adapters;
-pub use adapter::{adapters_async, backend};
+pub use adapter::{adapters, open};
+pub use adapter::{adapters_async, backend, open_async};
 pub use rhi_core::*;
