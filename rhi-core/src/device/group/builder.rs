@@ -8,6 +8,7 @@ use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
 use super::member::{Identity, Slot};
+use super::short_list::ShortList;
 use super::{BindGroup, GroupInner, Held, Member, Request};
 use crate::device::gpu::{fresh_id, within};
 use crate::device::layout::{Layout, Signature};
@@ -69,6 +70,7 @@ enum Source<'a> {
     Layout(&'a Arc<Layout>),
 }
 
+#[derive(Clone, Copy)]
 struct Given<'a> {
     identity: Identity,
     resource: Resource<'a>,
@@ -86,7 +88,7 @@ pub struct GroupBuilder<'a> {
     index: u32,
     label: &'a str,
     /// In rising order of binding.
-    given: SmallVec<[Given<'a>; 6]>,
+    given: ShortList<Given<'a>>,
     error: Option<Error>,
 }
 
@@ -101,7 +103,7 @@ impl Pipeline {
 impl<'a> GroupBuilder<'a> {
     #[inline]
     fn new(device: &'a Device, source: Source<'a>, index: u32) -> Self {
-        Self { device, source, index, label: "", given: SmallVec::new(), error: None }
+        Self { device, source, index, label: "", given: ShortList::new(), error: None }
     }
 
     pub(crate) fn for_layout(layout: &'a GroupLayout, index: u32) -> Self {
@@ -168,7 +170,7 @@ impl<'a> GroupBuilder<'a> {
         let given =
             Given { identity: Identity { binding, ty, dynamic, resource: resource_id, part }, resource, declared };
         if self.given.last().is_none_or(|last| last.identity.binding < binding) {
-            self.given.push(given);
+            self.given.insert(self.given.len(), given);
             return Ok(());
         }
         let Err(position) = self.given.binary_search_by_key(&binding, |given| given.identity.binding) else {
@@ -212,7 +214,7 @@ impl<'a> GroupBuilder<'a> {
         within(self.subject(), "one more than its index", groups, "max_groups", self.device.limits().max_groups)?;
 
         let mut hasher = FixedState::default().build_hasher();
-        for Given { identity, .. } in &self.given {
+        for Given { identity, .. } in self.given.iter() {
             hasher.write_u128(
                 u128::from(identity.resource ^ u64::from(identity.binding) << 48) << 64
                     | u128::from(identity.part[0] ^ identity.part[1] << 32),
@@ -224,7 +226,7 @@ impl<'a> GroupBuilder<'a> {
         let hash = hasher.finish();
         let matches = |group: &GroupInner| {
             group.members.len() == self.given.len()
-                && group.members.iter().zip(&self.given).all(|(member, given)| member.identity == given.identity)
+                && group.members.iter().zip(self.given.iter()).all(|(member, given)| member.identity == given.identity)
                 && *group.label == *self.label
         };
         let inner = self.device.0.groups.get_or_make(hash, matches, || self.make(hash))?;
@@ -267,7 +269,7 @@ impl<'a> GroupBuilder<'a> {
     fn make(&self, hash: u64) -> Result<Shared<GroupInner>> {
         let gpu = self.device.gpu();
         let (mut members, mut needs_variant) = (SmallVec::<[Member; 3]>::new(), false);
-        for given in &self.given {
+        for given in self.given.iter() {
             let member = Member { identity: given.identity, held: self.hold(given, hash)? };
             // A binding that this pipeline does not use is checked too, since another may use it.
             if let Some(declared) = given.declared.filter(|declared| declared.stages.is_empty()) {

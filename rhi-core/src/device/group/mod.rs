@@ -11,6 +11,7 @@ mod cache;
 mod chunk;
 mod member;
 mod native;
+mod short_list;
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;

@@ -1,0 +1,61 @@
+//! A list that is on the stack while it is short.
+
+use std::mem::MaybeUninit;
+
+const INLINE: usize = 8;
+
+/// Unlike a `SmallVec` it has no destructor of its own, so what its items borrow may be dropped
+/// first. That lets a temporary be bound: `.bind("samp", &device.sampler(&desc)?).build()`.
+pub(super) struct ShortList<T: Copy> {
+    len: usize,
+    /// The first `len` are the items, while there are no more than fit.
+    inline: [MaybeUninit<T>; INLINE],
+    spilled: Vec<T>,
+}
+
+impl<T: Copy> ShortList<T> {
+    #[inline]
+    pub fn new() -> Self {
+        Self { len: 0, inline: [const { MaybeUninit::uninit() }; INLINE], spilled: Vec::new() }
+    }
+
+    /// Inserts `item` at `position`, which is at most the length.
+    #[inline]
+    pub fn insert(&mut self, position: usize, item: T) {
+        if self.len < INLINE {
+            if position != self.len {
+                self.inline.copy_within(position..self.len, position + 1);
+            }
+            self.inline[position].write(item);
+        } else {
+            if self.len == INLINE {
+                self.spilled = self.to_vec();
+            }
+            self.spilled.insert(position, item);
+        }
+        self.len += 1;
+    }
+}
+
+impl<T: Copy> std::ops::Deref for ShortList<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self.inline.get(..self.len) {
+            // SAFETY: `insert` has written the first `len` items.
+            Some(items) => unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) },
+            None => &self.spilled,
+        }
+    }
+}
+
+#[test]
+fn it_keeps_its_order_as_it_spills() {
+    let (mut list, mut model) = (ShortList::new(), Vec::new());
+    for item in 0..20 {
+        list.insert(item / 2, item);
+        model.insert(item / 2, item);
+        assert_eq!(*list, *model);
+    }
+}

@@ -1,0 +1,158 @@
+//! What reaches a backend, and when: seen through one that records its calls.
+
+use rhi_core::backend::Null;
+use rhi_core::*;
+
+const DRAW: &str = "
+    @group(0) @binding(0) var<uniform> camera: mat4x4f;
+    @group(1) @binding(0) var<uniform> object: vec4f;
+    @group(1) @binding(1) var albedo: texture_2d<f32>;
+    @vertex fn vs(@location(0) at: vec2f) -> @builtin(position) vec4f { return camera * vec4f(at, 0, 1); }
+    @fragment fn fs() -> @location(0) vec4f { return object * textureLoad(albedo, vec2(0), 0); }";
+
+const ADD: &str = "
+    @group(0) @binding(0) var<storage, read_write> sum: u32;
+    @compute @workgroup_size(1) fn add() { sum += 1; }";
+
+struct Rig {
+    null: Null,
+    device: Device,
+}
+
+impl Rig {
+    fn new() -> Result<Self> {
+        let null = Null::recording();
+        Ok(Self { device: Device::new(Box::new(null.clone()), &Options::default())?, null })
+    }
+
+    /// How often each of `methods` has been called since the last time.
+    fn count<const N: usize>(&self, methods: [&str; N]) -> [usize; N] {
+        let calls = self.null.take_calls();
+        methods.map(|method| calls.iter().filter(|call| call.method == method).count())
+    }
+
+    fn pipeline(&self, cull: Cull) -> Result<RenderPipeline> {
+        let desc = RenderPipelineDesc::new(&self.device.shader(DRAW)?).color(Format::Rgba8Unorm).cull(cull);
+        self.device.render_pipeline(&desc)
+    }
+
+    fn texture(&self) -> Result<Texture> {
+        self.device.texture(&TextureDesc::target(Format::Rgba8Unorm, 4, 4))
+    }
+
+    fn buffer(&self) -> Result<Buffer> {
+        self.device.buffer(BufferUsage::VERTEX | BufferUsage::UNIFORM, 64)
+    }
+}
+
+#[test]
+fn redundant_binds_are_dropped_and_groups_survive_a_compatible_pipeline() -> Result<()> {
+    let rig = Rig::new()?;
+    let (first, second) = (rig.pipeline(Cull::None)?, rig.pipeline(Cull::Back)?);
+    let (target, albedo, buffer) = (rig.texture()?, rig.texture()?, rig.buffer()?);
+    assert_eq!(first.layout(0), second.layout(0));
+    let frame = first.group(0).bind("camera", &buffer).build()?;
+    let material = first.group(1).bind("object", &buffer).bind("albedo", &albedo).build()?;
+
+    let mut encoder = rig.device.encoder();
+    let mut pass = encoder.render(target.loaded());
+    for pipeline in [&first, &first, &second, &second] {
+        pass.pipeline(pipeline).group(&frame).group(&material).vertices(0, &buffer).draw(0..3);
+    }
+    pass.end()?;
+    let methods = ["create_layout", "set_render_pipeline", "set_group", "set_vertices", "draw"];
+    assert_eq!(rig.count(methods), [2, 2, 2, 1, 4]);
+    Ok(())
+}
+
+#[test]
+fn a_steady_frame_with_per_draw_uniforms_creates_nothing() -> Result<()> {
+    let rig = Rig::new()?;
+    let (pipeline, target, albedo, mesh) = (rig.pipeline(Cull::None)?, rig.texture()?, rig.texture()?, rig.buffer()?);
+    let (camera, mut object) = (pipeline.uniforms("camera")?, pipeline.uniforms("object")?);
+    let frame = |object: &mut Uniforms| {
+        let material = pipeline.group(1).bind("albedo", &albedo).build()?;
+        let mut encoder = rig.device.encoder();
+        let mut pass = encoder.render(target.loaded());
+        pass.pipeline(&pipeline).uniforms(&camera).group(&material).vertices(0, &mesh);
+        for index in 0..10_000 {
+            object.set("", [index as f32; 4])?;
+            pass.uniforms(object).draw(0..3);
+        }
+        pass.end()?;
+        rig.device.submit(encoder)?.wait().map(|()| rig.device.statistics().objects_created)
+    };
+    frame(&mut object)?;
+    assert_eq!(frame(&mut object)?, frame(&mut object)?);
+    Ok(())
+}
+
+#[test]
+fn only_dependent_dispatches_get_a_barrier() -> Result<()> {
+    let rig = Rig::new()?;
+    let pipeline = rig.device.compute_pipeline(&ComputePipelineDesc::new(&rig.device.shader(ADD)?))?;
+    let group = || pipeline.group(0).bind("sum", &rig.device.buffer(BufferUsage::STORAGE, 4)?).build();
+    let groups = [group()?, group()?, group()?];
+    rig.device.flush()?;
+    rig.count([]);
+
+    let mut encoder = rig.device.encoder();
+    let mut pass = encoder.compute();
+    for group in &groups {
+        pass.pipeline(&pipeline).group(group).dispatch(1, 1, 1);
+    }
+    assert_eq!(rig.count(["dispatch", "barrier"]), [3, 0]);
+    pass.dispatch(1, 1, 1).dispatch(1, 1, 1);
+    assert_eq!(rig.count(["dispatch", "barrier"]), [2, 2]);
+    pass.end()
+}
+
+#[test]
+fn a_dropped_resource_waits_for_the_encoders_that_were_open() -> Result<()> {
+    let rig = Rig::new()?;
+    let buffer = rig.buffer()?;
+    rig.device.flush()?.wait()?;
+    rig.null.stall(true);
+    let earlier = rig.device.encoder();
+    drop(buffer);
+    let later = rig.device.encoder();
+    let running = rig.device.submit(earlier)?;
+    assert_eq!((rig.count(["destroy"]), rig.device.statistics().deferred_frees), ([0], 1));
+    running.wait()?;
+    assert_eq!((rig.count(["destroy"]), rig.device.statistics().buffer_bytes), ([1], 0));
+    drop(later);
+    Ok(())
+}
+
+#[test]
+fn the_group_cache_keeps_no_dropped_resource_alive() -> Result<()> {
+    let rig = Rig::new()?;
+    let (pipeline, buffer) = (rig.pipeline(Cull::None)?, rig.buffer()?);
+    let group = pipeline.group(0).bind("camera", &buffer).build()?;
+    assert_eq!(group, pipeline.group(0).bind(0, &buffer).build()?);
+    drop(buffer);
+    rig.device.flush()?.wait()?;
+    assert_eq!(rig.device.statistics().buffer_bytes, 64, "the user's group still holds it");
+    drop(group);
+    assert_eq!(rig.device.statistics().buffer_bytes, 0);
+    Ok(())
+}
+
+#[test]
+fn everything_is_destroyed_once_when_the_device_goes_first() -> Result<()> {
+    let rig = Rig::new()?;
+    let (pipeline, texture, buffer) = (rig.pipeline(Cull::None)?, rig.texture()?, rig.buffer()?);
+    let group = pipeline.group(1).bind("object", &buffer).bind("albedo", &texture).build()?;
+    rig.null.stall(true);
+    let readback = texture.read();
+    let Rig { null, device } = rig;
+    drop((device, pipeline, readback, texture, buffer));
+    drop(group);
+
+    let calls = null.take_calls();
+    let created = calls.iter().filter(|call| call.method.starts_with("create_")).count();
+    let destroyed = calls.iter().filter(|call| call.method == "destroy").map(|call| &call.arguments);
+    assert_eq!(destroyed.clone().count(), created);
+    assert_eq!(destroyed.collect::<std::collections::HashSet<_>>().len(), created);
+    Ok(())
+}
