@@ -15,7 +15,6 @@ use rhi_core::backend::{
 };
 use rhi_core::{Error, IndexFormat, Result};
 
-use crate::buffer::Buffer;
 use crate::convert::{self, native};
 use crate::device::Gpu;
 use crate::failure::Call;
@@ -85,8 +84,6 @@ pub struct List {
     used: usize,
     /// Whether the pool holds commands that a failed reset left there.
     stale: bool,
-    /// Buffers that the recorded commands need.
-    pub scratch: Vec<Buffer>,
     failure: Option<Error>,
     pub gpu: Arc<Gpu>,
 }
@@ -105,7 +102,6 @@ impl List {
             buffers: Vec::new(),
             used: 0,
             stale: false,
-            scratch: Vec::new(),
             failure: None,
             gpu,
         })
@@ -178,24 +174,12 @@ impl List {
         // SAFETY: the pipeline is of the open pass's kind.
         unsafe { self.gpu.raw.cmd_bind_pipeline(self.current, self.bind_point, pipeline.raw) };
     }
-
-    /// # Safety
-    /// None of the list's work is running.
-    unsafe fn free_scratch(&mut self) {
-        for buffer in self.scratch.drain(..) {
-            // SAFETY: the caller's promise.
-            unsafe { buffer.destroy(&self.gpu) };
-        }
-    }
 }
 
 impl Drop for List {
     fn drop(&mut self) {
         // SAFETY: the core drops a list only while none of its work runs.
-        unsafe {
-            self.gpu.raw.destroy_command_pool(self.pool, None);
-            self.free_scratch();
-        }
+        unsafe { self.gpu.raw.destroy_command_pool(self.pool, None) };
     }
 }
 
@@ -222,10 +206,7 @@ impl Commands for List {
 
     unsafe fn reset(&mut self) {
         // SAFETY: none of the list's work is running.
-        unsafe {
-            self.stale = self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()).is_err();
-            self.free_scratch();
-        }
+        self.stale = unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
         self.used = 0;
         self.failure = None;
     }
@@ -310,8 +291,7 @@ impl Commands for List {
 
     unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
         // SAFETY: the trait's contract.
-        let copied = unsafe { self.copy_regions(&Region::at(src, size), &Region::at(dst, size)) };
-        self.note(copied);
+        unsafe { self.copy_regions(&Region::at(src, size), &Region::at(dst, size)) };
     }
 
     unsafe fn begin_render(&mut self, info: &RenderPassInfo) {

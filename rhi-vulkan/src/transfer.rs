@@ -55,7 +55,7 @@ impl Zeros {
 
 /// A box of texels as Vulkan names it.
 pub struct Region<'a> {
-    pub texture: &'a Texture,
+    texture: &'a Texture,
     aspect: Aspect,
     layers: vk::ImageSubresourceLayers,
     offset: vk::Offset3D,
@@ -70,12 +70,9 @@ impl<'a> Region<'a> {
         Self::new(unsafe { place.texture.data() }, place.mip, place.aspect, place.origin, size)
     }
 
-    /// The whole blocks that the box touches, cut at the level's edge.
     fn new(texture: &'a Texture, mip: u32, aspect: Aspect, [x, y, z]: [u32; 3], size: [u32; 3]) -> Self {
         let shape = &texture.shape;
-        let ([block_width, block_height], level) = (shape.format.block_size(), shape.mip_size(mip));
-        let width = size[0].next_multiple_of(block_width).min(level[0] - x);
-        let height = size[1].next_multiple_of(block_height).min(level[1] - y);
+        let [width, height, _] = size;
         let ((z, depth), (base_array_layer, layer_count)) =
             if shape.dimension == Dimension::D3 { ((z, size[2]), (0, 1)) } else { ((0, 1), (z, size[2])) };
         let aspect_mask = convert::aspects(shape.format, aspect);
@@ -162,7 +159,7 @@ impl List {
             let (band, images) = (rows * block_height, (rows / height.div_ceil(block_height)).max(1));
             for z in (0..depth).step_by(images as usize) {
                 for y in (0..height).step_by(band as usize) {
-                    let size = [width, band, images.min(depth - z)];
+                    let size = [width, band.min(height - y), images.min(depth - z)];
                     copies.push(Region::new(texture, mip, Aspect::All, [0, y, z], size).packed());
                 }
             }
@@ -174,14 +171,7 @@ impl List {
 
     /// # Safety
     /// As [`Commands::copy_texture`](rhi_core::backend::Commands::copy_texture).
-    pub unsafe fn copy_regions(&mut self, src: &Region, dst: &Region) -> Result<()> {
-        let outline = |region: &Region| {
-            (region.extent.width, region.extent.height, region.texture.shape.dimension == Dimension::D1)
-        };
-        if outline(src) != outline(dst) {
-            // SAFETY: the caller's promise.
-            return unsafe { self.copy_through_buffer(src, dst) };
-        }
+    pub unsafe fn copy_regions(&self, src: &Region, dst: &Region) {
         let copy = vk::ImageCopy {
             src_subresource: src.layers,
             src_offset: src.offset,
@@ -190,45 +180,9 @@ impl List {
             // Between a volume and layers, the depth is the volume's.
             extent: src.extent.depth(src.extent.depth.max(dst.extent.depth)),
         };
-        // SAFETY: the caller's promise, and the extent suits both sides.
+        // SAFETY: the caller's promise.
         unsafe {
             self.gpu.raw.cmd_copy_image(self.current, src.texture.raw, GENERAL, dst.texture.raw, GENERAL, &[copy])
         };
-        Ok(())
-    }
-
-    /// Makes the copies that Vulkan has no single command for: between a level's partial blocks and
-    /// whole ones, and between a 1D texture and another kind.
-    #[cold]
-    unsafe fn copy_through_buffer(&mut self, src: &Region, dst: &Region) -> Result<()> {
-        let format = src.texture.shape.format;
-        let ([block_width, block_height], vk::Extent3D { width, height, depth }) = (format.block_size(), src.extent);
-        let factors = [
-            format.block_bytes(),
-            width.div_ceil(block_width),
-            height.div_ceil(block_height),
-            depth,
-            src.layers.layer_count,
-        ];
-        let size = factors.into_iter().map(u64::from).product::<u64>().next_multiple_of(4);
-        let info = BufferInfo { label: "texture copy", size, usage: BufferUsage::empty(), memory: Memory::Device };
-        // SAFETY: both boxes hold the same blocks, which fill the buffer, and the list keeps the
-        // buffer until it is reset.
-        unsafe {
-            let scratch = Buffer::new(&self.gpu, &info)?;
-            let buffer = scratch.raw;
-            self.scratch.push(scratch);
-            let written = vk::BufferMemoryBarrier2::default()
-                .src_stage_mask(Stage::ALL_TRANSFER)
-                .src_access_mask(Access::TRANSFER_WRITE)
-                .dst_stage_mask(Stage::ALL_TRANSFER)
-                .dst_access_mask(Access::TRANSFER_READ)
-                .buffer(buffer)
-                .size(vk::WHOLE_SIZE);
-            self.gpu.raw.cmd_copy_image_to_buffer(self.current, src.texture.raw, GENERAL, buffer, &[src.packed()]);
-            self.depend(vk::DependencyInfo::default().buffer_memory_barriers(&[written]));
-            self.gpu.raw.cmd_copy_buffer_to_image(self.current, buffer, dst.texture.raw, GENERAL, &[dst.packed()]);
-        }
-        Ok(())
     }
 }

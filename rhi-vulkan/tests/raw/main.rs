@@ -221,14 +221,14 @@ fn every_format_has_webgpu_s_capabilities_and_starts_as_zero() {
 }
 
 #[test]
-fn copies_cross_dimensions_and_the_edges_of_compressed_levels() {
+fn copies_keep_texels_across_dimensions_levels_and_layers() {
     use Dimension::{D1, D2, D3};
-    // Each source box is at level 1, except in 1D. Level 1 of 12x12 is 6x6, which is 2x2 blocks.
+    // Each source box is at level 1, except in 1D. The last texture takes several copies to zero.
     let cases = [
         (Format::Rgba8Unorm, (D3, [8, 4, 4]), (D2, [4, 2, 2])),
         (Format::Rgba8Unorm, (D2, [8, 4, 2]), (D3, [4, 2, 2])),
-        (Format::Rgba8Unorm, (D1, [4, 1, 1]), (D2, [4, 2, 2])),
-        (Format::Bc1RgbaUnorm, (D2, [12, 12, 2]), (D2, [2048, 2048, 2])),
+        (Format::Rgba8Unorm, (D1, [4, 1, 1]), (D1, [9, 1, 1])),
+        (Format::Bc1RgbaUnorm, (D2, [16, 16, 2]), (D2, [2048, 2048, 2])),
     ];
     let mut rig = Rig::new();
     for (format, from, to) in cases {
