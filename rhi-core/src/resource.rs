@@ -105,6 +105,15 @@ impl TextureShape {
         [width, height, if self.dimension == Dimension::D3 { depth } else { self.size[2] }]
     }
 
+    /// The bytes in every level, layer and sample, before a driver pads them.
+    pub fn packed_bytes(&self) -> u64 {
+        let [block_width, block_height] = self.format.block_size();
+        let blocks = (0..self.mips).map(|mip| self.mip_size(mip)).map(|[width, height, depth]| {
+            u64::from(width.div_ceil(block_width)) * u64::from(height.div_ceil(block_height)) * u64::from(depth)
+        });
+        blocks.sum::<u64>() * u64::from(self.format.block_bytes() * self.samples)
+    }
+
     /// The number of levels in a full chain.
     pub fn full_mips(&self) -> u32 {
         let [width, height, depth] = self.size;

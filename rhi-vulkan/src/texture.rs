@@ -60,7 +60,7 @@ impl Texture {
             let problem = format_args!("this adapter cannot make {shape:?} for {:?}.", info.usage);
             return Err(call.error(Rule::FormatUnsupported, problem, "Use another format, dimension or usage."));
         };
-        let least = packed_bytes(&shape);
+        let least = shape.packed_bytes();
         if least > most {
             return Err(call.out_of_memory(format_args!("it needs {least} bytes, and one texture holds {most}.")));
         }
@@ -134,16 +134,6 @@ impl Texture {
         unsafe { gpu.raw.destroy_image(self.raw, None) };
         gpu.heaps.free(self.allocation);
     }
-}
-
-/// The bytes in all of a texture's texels, before the driver pads them.
-fn packed_bytes(shape: &TextureShape) -> u64 {
-    let [block_width, block_height] = shape.format.block_size();
-    let level = |mip| {
-        let [width, height, depth] = shape.mip_size(mip);
-        [width.div_ceil(block_width), height.div_ceil(block_height), depth].into_iter().map(u64::from).product::<u64>()
-    };
-    (0..shape.mips).map(level).sum::<u64>() * u64::from(shape.format.block_bytes() * shape.samples)
 }
 
 /// The most bytes in such an image, or `None` if the adapter cannot make it: a format's features do

@@ -216,14 +216,6 @@ impl Release for TextureInner {
     }
 }
 
-fn texel_bytes(shape: &TextureShape) -> u64 {
-    let [block_width, block_height] = shape.format.block_size();
-    let blocks = (0..shape.mips).map(|mip| shape.mip_size(mip)).map(|[width, height, depth]| {
-        u64::from(width.div_ceil(block_width)) * u64::from(height.div_ceil(block_height)) * u64::from(depth)
-    });
-    blocks.sum::<u64>() * u64::from(shape.format.block_bytes() * shape.samples)
-}
-
 impl Device {
     /// Makes a texture whose texels are all zero.
     pub fn texture(&self, desc: &TextureDesc) -> Result<Texture> {
@@ -258,7 +250,7 @@ impl Device {
         let info = desc.native(gpu);
         // SAFETY: the description passed WebGPU's rules, and `native` adds only supported usage.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_texture(&info) })?;
-        let (owner, bytes) = (Owner::new(self), texel_bytes(&desc.shape));
+        let (owner, bytes) = (Owner::new(self), desc.shape.packed_bytes());
         gpu.gauges.texture_bytes.fetch_add(bytes, Relaxed);
         let inner = TextureInner {
             raw,
