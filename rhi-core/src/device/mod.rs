@@ -6,6 +6,7 @@ mod gpu;
 mod group;
 mod layout;
 mod lifetime;
+mod mips;
 mod parallel;
 mod pass;
 mod pipeline;
@@ -62,6 +63,7 @@ struct DeviceInner {
     setup: Mutex<setup::Setup>,
     groups: group::GroupCache,
     samplers: Mutex<sampler::Samplers>,
+    mips: mips::MipPipelines,
 }
 
 impl Device {
@@ -78,6 +80,7 @@ impl Device {
             setup: Mutex::default(),
             groups: group::GroupCache::default(),
             samplers: Mutex::default(),
+            mips: mips::MipPipelines::default(),
             gpu,
         })))
     }

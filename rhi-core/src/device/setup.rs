@@ -9,6 +9,7 @@ use super::Device;
 use super::buffer::BufferInner;
 use super::encoder::Recorder;
 use super::lifetime::Shared;
+use super::mips::Chain;
 use super::region::Texels;
 use super::texture::TextureInner;
 use crate::Result;
@@ -22,8 +23,8 @@ const FULL_COUNT: usize = 1024;
 enum Job {
     /// Zeroes the buffer from `filled` on. Any data goes before that.
     Buffer { buffer: Shared<BufferInner>, data: Range<usize>, filled: u64 },
-    /// Prepares the texture. Any data is its first level.
-    Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool },
+    /// Prepares the texture. Any data is its first level, from which any chain makes the others.
+    Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool, mips: Option<Chain> },
 }
 
 #[derive(Default)]
@@ -64,6 +65,11 @@ impl Setup {
                 }
             }
         }
+        let chains = self.jobs.iter().filter_map(|job| match job {
+            Job::Texture { mips, .. } => mips.as_ref(),
+            Job::Buffer { .. } => None,
+        });
+        Chain::record(&chains.collect::<Vec<_>>(), &mut encoder)?;
         encoder.finish()?;
         Ok(Some(encoder.into_recorder()))
     }
@@ -86,8 +92,14 @@ impl Device {
     }
 
     /// Has a new texture prepared, zeroed if asked, and its first level filled with any `data`.
-    pub(super) fn set_up_texture(&self, texture: &Shared<TextureInner>, data: &[u8], zero: bool) -> Result<()> {
-        self.set_up(texture.bytes, data, |data| Job::Texture { texture: texture.clone(), data, zero })
+    pub(super) fn set_up_texture(
+        &self,
+        texture: &Shared<TextureInner>,
+        data: &[u8],
+        zero: bool,
+        mips: Option<Chain>,
+    ) -> Result<()> {
+        self.set_up(texture.bytes, data, |data| Job::Texture { texture: texture.clone(), data, zero, mips })
     }
 
     fn set_up(&self, bytes: u64, data: &[u8], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {

@@ -8,13 +8,14 @@ use bytemuck::NoUninit;
 use super::gpu::{Gpu, within};
 use super::group::Owner;
 use super::lifetime::{Release, Shared};
+use super::mips::{self, Chain};
 use super::region::Texels;
 use super::setup::MOST_BATCHED;
 use super::view::Views;
 use super::{Device, handle_traits};
 use crate::backend::{RawTexture, TextureInfo};
 use crate::error::{Subject, require};
-use crate::{Dimension, Features, Format, FormatCaps, NumberKind, Result, TextureShape, TextureUsage, ViewDimension};
+use crate::{Dimension, Features, Format, FormatCaps, Result, TextureShape, TextureUsage, ViewDimension};
 
 /// Describes a texture. It starts with one level and one sample, for sampling only.
 #[derive(Clone, Copy, Debug)]
@@ -149,18 +150,9 @@ impl<'a> TextureDesc<'a> {
 
     /// The native texture, with whatever mip generation needs beyond the user's usage.
     fn native(&self, gpu: &Gpu) -> TextureInfo<'a> {
-        let Self { label, mut shape, mut usage, view_dimension, mut twin_views } = *self;
-        let format = shape.format;
-        if shape.mips > 1 && format.is_color() && format.kind() == NumberKind::Float {
-            // sRGB formats have no storage use, so such a texture is made linear and viewed as sRGB.
-            let linear = format.twin().filter(|_| format.is_srgb() && gpu.has(Features::TWIN_VIEWS)).unwrap_or(format);
-            if gpu.caps(linear).contains(FormatCaps::STORAGE) {
-                usage |= TextureUsage::SAMPLED | TextureUsage::STORAGE;
-                twin_views |= linear != format;
-                shape.format = linear;
-            } else if gpu.caps(format).contains(FormatCaps::RENDER) {
-                usage |= TextureUsage::SAMPLED | TextureUsage::RENDER;
-            }
+        let Self { label, shape, mut usage, view_dimension, twin_views } = *self;
+        if shape.mips > 1 && mips::can_generate(gpu, shape.format) {
+            usage |= TextureUsage::SAMPLED | TextureUsage::RENDER;
         }
         TextureInfo { label, shape, usage, view_dimension, twin_views }
     }
@@ -220,11 +212,12 @@ impl Device {
     /// Makes a texture whose texels are all zero.
     pub fn texture(&self, desc: &TextureDesc) -> Result<Texture> {
         let texture = self.unset_texture(desc)?;
-        self.set_up_texture(&texture.inner, &[], true)?;
+        self.set_up_texture(&texture.inner, &[], true, None)?;
         Ok(texture)
     }
 
     /// Makes a texture whose first level is `data`: tight rows from the top, layer after layer.
+    /// Any further levels are [generated](crate::Encoder::generate_mips) from it.
     pub fn texture_from<T: NoUninit>(&self, desc: &TextureDesc, data: &[T]) -> Result<Texture> {
         self.filled_texture(desc, bytemuck::cast_slice(data))
     }
@@ -233,12 +226,17 @@ impl Device {
         const CALL: &str = "create texture";
         let texture = self.unset_texture(desc)?;
         Texels::first_level(&texture.inner).check_write(CALL, data, None)?;
-        let zero = desc.shape.mips > 1;
+        let chain = (desc.shape.mips > 1).then(|| Chain::new(&texture)).transpose()?;
         if data.len() <= MOST_BATCHED {
-            self.set_up_texture(&texture.inner, data, zero)?;
+            self.set_up_texture(&texture.inner, data, false, chain)?;
         } else {
-            self.set_up_texture(&texture.inner, &[], zero)?;
+            self.set_up_texture(&texture.inner, &[], false, None)?;
             self.submit_write_texture(&texture, data)?;
+            if let Some(chain) = chain {
+                let mut encoder = self.labelled_encoder("mips");
+                Chain::record(&[&chain], &mut encoder)?;
+                self.submit(encoder)?;
+            }
         }
         Ok(texture)
     }
