@@ -1,1 +1,35 @@
-//! The conformance suite.
+//! The conformance suite for backends of `rhi-core`.
+//!
+//! Each case is written once, against the core's API, and runs on any [`Candidate`] under the
+//! driver's validation. A case fails on a wrong value, a panic, any message from the driver, or an
+//! error that differs from another backend's.
+//!
+//! A backend gets one test for each case from a test target with `harness = false`:
+//!
+//! ```no_run
+//! # mod my_backend {
+//! #     use rhi_core::{AdapterInfo, Options, Result, backend::Backend};
+//! #     pub fn adapters() -> Result<Vec<AdapterInfo>> { Ok(Vec::new()) }
+//! #     pub fn backend(options: &Options) -> Result<Box<dyn Backend>> { Err(options.choose(&[]).unwrap_err()) }
+//! # }
+//! use rhi_conformance::{Candidate, run_tests};
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let mine = Candidate::new("mine", async || my_backend::adapters(), async |options| my_backend::backend(options));
+//!     run_tests(vec![mine])
+//! }
+//! ```
+//!
+//! [`run_program`] makes a program with a table and JSON output instead. [`Cx`] says how to write a case.
+
+pub mod hooks;
+
+mod cases;
+mod harness;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+
+pub use cases::cases;
+pub use harness::*;
+#[cfg(not(target_family = "wasm"))]
+pub use native::{run_all, run_program, run_tests};

@@ -1,0 +1,55 @@
+//! The cases, one file for each topic.
+//!
+//! A file has a `pub fn cases(group: &mut Group)` that lists its own, with [`add!`] for functions
+//! and [`Group::each`] for the rows of a table. Its name goes in the list below.
+
+use crate::{Case, Group};
+
+macro_rules! topics {
+    ($($topic:ident),+ $(,)?) => {
+        /// Every case of the suite.
+        pub fn cases() -> Vec<Case> {
+            let mut cases = Vec::new();
+            $($topic::cases(&mut Group::new(stringify!($topic), &mut cases));)+
+            cases
+        }
+    };
+}
+
+mod bad_input;
+mod binds;
+mod compute;
+mod layout;
+mod lifetime;
+mod order;
+mod pictures;
+mod rows;
+mod shaders;
+mod uniforms;
+mod zeroing;
+
+topics! {
+    bad_input,
+    binds,
+    compute,
+    layout,
+    lifetime,
+    order,
+    pictures,
+    rows,
+    uniforms,
+    zeroing,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_plain_and_differ_in_more_than_letter_case() {
+        let mut seen = std::collections::HashSet::new();
+        for case in super::cases() {
+            let name = case.name();
+            assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c)), "{name}");
+            assert!(seen.insert(name.to_lowercase()), "{name} is there twice");
+        }
+    }
+}

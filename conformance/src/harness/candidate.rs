@@ -1,0 +1,81 @@
+//! A backend as the suite sees it.
+
+use std::sync::Arc;
+
+use rhi_core::backend::Backend;
+use rhi_core::{AdapterInfo, Options, Result};
+
+use super::LocalFuture;
+use crate::hooks::{Hooked, Hooks};
+
+type List = dyn Fn() -> LocalFuture<'static, Result<Vec<AdapterInfo>>> + Send + Sync;
+type Open = dyn Fn(Options) -> LocalFuture<'static, Result<Box<dyn Backend>>> + Send + Sync;
+
+/// A backend to test: its name, and how to list its adapters and open one.
+#[derive(Clone)]
+pub struct Candidate {
+    name: String,
+    list: Arc<List>,
+    open: Arc<Open>,
+}
+
+impl Candidate {
+    /// Describes a backend. `name` is what `--backend` and the tests' names call it.
+    pub fn new(
+        name: impl Into<String>,
+        adapters: impl AsyncFn() -> Result<Vec<AdapterInfo>> + Clone + Send + Sync + 'static,
+        backend: impl AsyncFn(&Options) -> Result<Box<dyn Backend>> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            list: Arc::new(move || {
+                let adapters = adapters.clone();
+                Box::pin(async move { adapters().await })
+            }),
+            open: Arc::new(move |options| {
+                let backend = backend.clone();
+                Box::pin(async move { backend(&options).await })
+            }),
+        }
+    }
+
+    /// The backends that this crate's features turn on.
+    pub fn built_in() -> Vec<Self> {
+        vec![
+            #[cfg(feature = "vulkan")]
+            Self::new("vulkan", async || rhi_vulkan::adapters(), async |options| rhi_vulkan::backend(options)),
+            #[cfg(feature = "wgpu")]
+            Self::new("wgpu", rhi_wgpu::adapters_async, async |options| rhi_wgpu::backend(options).await),
+        ]
+    }
+
+    /// The same backend, with each device behind the hooks that `hooks` makes for it.
+    pub fn hooked<H: Hooks>(&self, hooks: impl Fn() -> H + Clone + Send + Sync + 'static) -> Self {
+        let inner = self.open.clone();
+        let open: Arc<Open> = Arc::new(move |options| {
+            let (backend, hooks) = (inner(options), hooks());
+            Box::pin(async move { Ok(Hooked::boxed(backend.await?, hooks)) })
+        });
+        Self { open, ..self.clone() }
+    }
+
+    /// The same backend under another name.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The adapters that it can open.
+    pub async fn adapters(&self) -> Result<Vec<AdapterInfo>> {
+        (self.list)().await
+    }
+
+    /// Opens the adapter that `options` choose.
+    pub async fn backend(&self, options: &Options) -> Result<Box<dyn Backend>> {
+        (self.open)(options.clone()).await
+    }
+}
