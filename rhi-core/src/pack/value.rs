@@ -69,13 +69,13 @@ impl Slot<'_> {
 /// | array | an array, slice or `Vec` of values for its elements |
 ///
 /// A reference to a value is a value too. So is any vector, point, quaternion or matrix that
-/// implements [`mint::IntoMint`], as those of glam and nalgebra do with their `mint` features on.
+/// implements [`mint::IntoMint`], as those of glam and nalgebra do with their features for mint on.
 ///
 /// `Via` is inferred. It only keeps the implementations apart.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written to a shader's field",
     note = "use f32, f16, u32 or i32, arrays or slices of them, or a type that implements `mint::IntoMint`",
-    note = "glam and nalgebra need their `mint` feature; a `bool` goes in as `u32::from(value)`"
+    note = "glam and nalgebra need their feature for mint; a `bool` goes in as `u32::from(value)`"
 )]
 pub trait Value<Via> {
     /// Its pattern, if every value of the type has the same one.

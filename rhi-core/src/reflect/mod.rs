@@ -26,6 +26,7 @@ mod module;
 mod overrides;
 mod program;
 mod source;
+mod stack;
 mod types;
 mod wgsl;
 
@@ -34,3 +35,4 @@ pub use entry_point::{EntryPoint, Interpolation, Sampling, Varying};
 pub use module::Module;
 pub use overrides::Override;
 pub(crate) use program::Program;
+pub(crate) use stack::on_compiler_stack;

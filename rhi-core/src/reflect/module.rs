@@ -8,9 +8,9 @@ use hashbrown::HashMap;
 use super::binding::{self, Declared};
 use super::source::Source;
 use super::types::{StructAttributes, Types};
-use super::{Binding, EntryPoint, Override, capabilities, entry_point, limits, overrides, wgsl};
+use super::{Binding, EntryPoint, Override, capabilities, entry_point, limits, on_compiler_stack, overrides, wgsl};
 use crate::Result;
-use crate::error::{error, suggest};
+use crate::error::{Subject, error, suggest};
 use crate::pack::{Layout, Rules, StructType, Type};
 
 /// A valid shader, and everything that it declares.
@@ -35,9 +35,11 @@ impl Module {
     /// A byte order mark and CRLF line ends change nothing. A shader past the [`limits`] is refused.
     pub fn wgsl(name: &str, source: &str) -> Result<Self> {
         limits::check_size(name, source.len())?;
-        let source = Source::new(name, source);
-        let (ir, attributes) = wgsl::parse(&source)?;
-        Self::reflect(source, ir, attributes)
+        on_compiler_stack(Subject("shader", name), || {
+            let source = Source::new(name, source);
+            let (ir, attributes) = wgsl::parse(&source)?;
+            Self::reflect(source, ir, attributes)
+        })
     }
 
     fn reflect(source: Source, mut ir: naga::Module, attributes: StructAttributes) -> Result<Self> {
@@ -48,7 +50,7 @@ impl Module {
         // Bindings come before validation, as their errors say more than naga's do.
         let types = Types::new(&source, &ir, &attributes)?;
         let (mut bindings, mut immediates) = binding::declared(&source, &ir, &types)?;
-        if attributes.values().flat_map(HashMap::values).any(|member| member.align.is_some()) {
+        if !attributes.is_empty() {
             types.correct_offsets(&source, &mut ir)?;
         }
         let info = capabilities::validate_module(&source, &mut ir)?;

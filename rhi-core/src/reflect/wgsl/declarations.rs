@@ -45,7 +45,7 @@ fn declared_name<'a>(after_keyword: &[Token<'a>]) -> Option<Token<'a>> {
 }
 
 /// The words that may name a declaration: not members, and not names that are being declared.
-fn mentions<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a str> {
+pub(super) fn mentions<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a str> {
     let is_struct = tokens.first().is_some_and(|first| first.text == "struct");
     let mention = move |window: &'a [Token<'a>]| {
         let (before, word, after) = (window[0].text, window[1], window[2].text);
@@ -55,7 +55,14 @@ fn mentions<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a str> {
 }
 
 pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result<()> {
+    let mut module_scope = 0;
     for (index, declaration) in declarations.iter().enumerate() {
+        if declaration.keyword == "fn" {
+            Limit::FUNCTION.check(declaration.tokens.len(), source, declaration.name.span())?;
+        } else {
+            module_scope += declaration.tokens.len();
+            Limit::MODULE_SCOPE.check(module_scope, source, declaration.name.span())?;
+        }
         Limit::DECLARATIONS.check(index + 1, source, declaration.name.span())?;
         if declaration.keyword == "struct" {
             let members = declaration.tokens.iter().filter(|token| token.text == ":").count();
@@ -67,10 +74,13 @@ pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result
     let edges: Vec<Vec<usize>> = (declarations.iter())
         .map(|declaration| mentions(declaration.tokens).filter_map(|name| index_of.get(name).copied()).collect())
         .collect();
-    for (declaration, chain) in declarations.iter().zip(longest_chains(&edges)) {
+    let chains = longest_chains(&edges);
+    for (declaration, &chain) in declarations.iter().zip(&chains) {
         Limit::CHAIN.check(chain, source, declaration.name.span())?;
     }
-    Ok(())
+    let mut order: Vec<usize> = (0..declarations.len()).collect();
+    order.sort_by_key(|&index| chains[index]);
+    super::constants::check(source, declarations, &order)
 }
 
 /// For each node, a bound on the nodes of any path from it that repeats none.

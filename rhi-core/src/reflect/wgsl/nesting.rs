@@ -57,16 +57,13 @@ fn check_expressions(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
                 group.operators += usize::from(!doubled);
             }
             ">" if group.templates > 0 => group.templates -= 1,
-            "&" | "|" if next.is_some_and(|next| next.text == token.text) => group.templates = 0,
+            // The second mark of `&&` or `||` is counted. Only in a run of unary `&` is there a third.
+            "&" | "|" if !doubled && next.is_some_and(|next| next.text == token.text) => group.templates = 0,
             "." if touching.is_some_and(Token::is_number)
                 && next.is_none_or(|next| !next.is_word() || next.is_number()) => {}
             "=" | "!" if next.is_some_and(|next| next.text == "=") => group.operators += 1,
             "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "!" | "~" | ">" | "." => group.operators += 1,
             _ => continue,
-        }
-        // A run of `&` is a chain of unary operators, though it looks like `&&`.
-        if token.text == "&" && doubled && next.is_some_and(|next| next.text == "&") {
-            group.operators += 1;
         }
         Limit::BRACKETS.check(outer.len() + group.templates, source, token.span())?;
         Limit::EXPRESSION.check(group.depth(), source, token.span())?;
@@ -83,6 +80,7 @@ fn check_statements(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
             "{" => {
                 outer.push((depth, chain));
                 (depth, chain) = (depth + chain + 1, 0);
+                Limit::BRACES.check(outer.len(), source, token.span())?;
                 Limit::STATEMENTS.check(depth, source, token.span())?;
             }
             "}" => {

@@ -8,7 +8,7 @@ use naga::compact::{KeepUnused, compact};
 
 use super::source::Source;
 use super::types::Types;
-use super::{EntryPoint, Module, Varying, capabilities};
+use super::{EntryPoint, Module, Varying, capabilities, on_compiler_stack};
 use crate::backend::StageInfo;
 use crate::error::{error, require, suggest};
 use crate::pack::Layouter;
@@ -60,11 +60,14 @@ impl Module {
         let constants = self.own_constants(constants)?;
 
         let chosen = Some((self.ir.entry_points[index].stage, &*entry.name));
-        let (ir, _) = process_overrides(&self.ir, &self.info, chosen, &constants.iter().cloned().collect())
-            .map_err(|error| self.override_error(&entry, &error))?;
-        let mut ir = ir.into_owned();
-        compact(&mut ir, KeepUnused::No);
-        let info = capabilities::validate_stage(&self.source, &ir, &entry.name, features)?;
+        let (ir, info) = on_compiler_stack(self.source.subject(), || {
+            let (ir, _) = process_overrides(&self.ir, &self.info, chosen, &constants.iter().cloned().collect())
+                .map_err(|error| self.override_error(&entry, &error))?;
+            let mut ir = ir.into_owned();
+            compact(&mut ir, KeepUnused::No);
+            let info = capabilities::validate_stage(&self.source, &ir, &entry.name, features)?;
+            Ok((ir, info))
+        })?;
         entry.workgroup_size = ir.entry_points[0].workgroup_size;
 
         let check = LimitCheck { module: self, entry: &entry, limits };
@@ -242,3 +245,6 @@ impl LimitCheck<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,8 +1,9 @@
 //! How large and how deeply nested a shader can be. Past any of these comes
 //! [`Rule::ShaderTooLarge`].
 //!
-//! Shader compilers recurse. Within these limits every pass fits a 2 MiB stack, even in a debug
-//! build. Types have a limit too: [`Type::MAX_DEPTH`](crate::pack::Type::MAX_DEPTH).
+//! Shader compilers recurse, so they run on a stack of their own that fits these limits, even in a
+//! debug build. The parser also stops at 200 levels of blocks, brackets and pointer operators
+//! together. Types have a limit too: [`Type::MAX_DEPTH`](crate::pack::Type::MAX_DEPTH).
 
 use naga::{Span, Statement};
 
@@ -13,7 +14,13 @@ use crate::{Result, Rule};
 /// Bytes of source.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// Module-scope declarations.
-pub const MAX_DECLARATIONS: usize = 16384;
+pub const MAX_DECLARATIONS: usize = 8192;
+/// Names, numbers and marks in one function, whose parsing time grows with their square.
+pub const MAX_FUNCTION_TOKENS: usize = 1 << 16;
+/// Names, numbers and marks outside all functions.
+pub const MAX_MODULE_SCOPE_TOKENS: usize = 1 << 17;
+/// Elements and members in one `const`, with the constants that it names written out.
+pub const MAX_CONSTANT_ITEMS: usize = 1 << 16;
 /// Module-scope variables, bindings included.
 pub const MAX_VARIABLES: usize = 2048;
 /// Entry points.
@@ -21,15 +28,23 @@ pub const MAX_ENTRY_POINTS: usize = 1024;
 /// Members of one struct.
 pub const MAX_STRUCT_MEMBERS: usize = 4096;
 /// Parentheses, square brackets and templates that are open at once.
-pub const MAX_BRACKET_DEPTH: usize = 32;
+pub const MAX_BRACKET_DEPTH: usize = 64;
 /// Levels of one expression. Each operator in a chain such as `a + b + c` or `-!a.x[0]` adds one.
-pub const MAX_EXPRESSION_DEPTH: usize = 128;
-/// Levels of statements. Each block adds one, and so does each `else if` in a chain.
-pub const MAX_STATEMENT_DEPTH: usize = 64;
+pub const MAX_EXPRESSION_DEPTH: usize = 1024;
+/// Braces that are open at once, which is what WGSL guarantees.
+pub const MAX_BRACE_DEPTH: usize = 127;
+/// Levels of statements. Each block adds one, and so does each `else if` in a chain. A `for`
+/// loop adds two.
+pub const MAX_STATEMENT_DEPTH: usize = 160;
 /// Module-scope declarations in a chain where each names the next.
-pub const MAX_DECLARATION_CHAIN: usize = 256;
+pub const MAX_DECLARATION_CHAIN: usize = 1024;
 /// Functions in a chain where each calls the next.
 pub const MAX_CALL_DEPTH: usize = 64;
+
+#[cfg(test)]
+mod shapes;
+#[cfg(test)]
+mod tests;
 
 pub(super) fn check_size(name: &str, bytes: usize) -> Result<()> {
     require!(bytes <= MAX_SOURCE_BYTES, ShaderTooLarge, Subject("shader", name),
@@ -50,6 +65,11 @@ impl Limit {
     pub const VARIABLES: Self = Self::new(MAX_VARIABLES, "module-scope variables", "Group them in structs or arrays.");
     pub const ENTRY_POINTS: Self = Self::new(MAX_ENTRY_POINTS, "entry points", "Split the shader.");
     pub const MEMBERS: Self = Self::new(MAX_STRUCT_MEMBERS, "members in one struct", "Use arrays or nested structs.");
+    pub const FUNCTION: Self = Self::new(MAX_FUNCTION_TOKENS, "tokens in one function", "Split the function.");
+    pub const MODULE_SCOPE: Self =
+        Self::new(MAX_MODULE_SCOPE_TOKENS, "tokens outside functions", "Keep large tables in buffers.");
+    pub const CONSTANT: Self = Self::new(MAX_CONSTANT_ITEMS, "items in one constant", "Keep large tables in buffers.");
+    pub const BRACES: Self = Self::new(MAX_BRACE_DEPTH, "nested braces", "Move the inner blocks to a function.");
     pub const BRACKETS: Self = Self::new(MAX_BRACKET_DEPTH, "nested brackets", "Name the inner parts with `let`.");
     pub const EXPRESSION: Self =
         Self::new(MAX_EXPRESSION_DEPTH, "chained or nested operators", "Name parts of the expression with `let`.");
