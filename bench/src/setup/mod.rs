@@ -5,6 +5,7 @@
 
 pub mod ash;
 pub mod blade;
+pub mod rhi;
 pub mod wgpu;
 
 use std::sync::Arc;
@@ -15,6 +16,8 @@ use crate::contender::Contender;
 
 /// A contender's open device.
 pub enum Gpu {
+    /// For this RHI, whose code is the same on every backend.
+    Rhi(rhi_core::Device),
     /// For wgpu as its tutorials use it.
     Wgpu(wgpu::Gpu),
     /// For the best hand-written wgpu.
@@ -29,11 +32,13 @@ impl Gpu {
     /// Opens the adapter with exactly this name.
     pub fn open(contender: Contender, adapter: &str) -> Result<Self> {
         Ok(match contender {
+            Contender::RhiVulkan => Self::Rhi(rhi::open(rhi_vulkan::open, adapter)?),
+            Contender::RhiWgpu => Self::Rhi(rhi::open(rhi_wgpu::open, adapter)?),
+            Contender::RhiNull => Self::Rhi(rhi::open_null()?),
             Contender::Wgpu => Self::Wgpu(wgpu::Gpu::open(adapter)?),
             Contender::WgpuTuned => Self::WgpuTuned(wgpu::Gpu::open(adapter)?),
             Contender::Blade => Self::Blade(Arc::new(blade::open(adapter)?)),
             Contender::Ash => Self::Ash(Arc::new(ash::Gpu::open(adapter)?)),
-            Contender::RhiVulkan | Contender::RhiWgpu | Contender::RhiNull => anyhow::bail!("it has no device layer"),
         })
     }
 }

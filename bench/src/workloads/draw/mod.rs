@@ -4,6 +4,7 @@
 
 mod ash;
 mod blade;
+mod rhi;
 mod wgpu;
 
 use anyhow::Result;
@@ -26,6 +27,7 @@ const SHADER: &str = include_str!("shader.wgsl");
 
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     Ok(match gpu {
+        Gpu::Rhi(device) => Box::new(rhi::Draw::new(device, items)?),
         // A render bundle would skip the recording that is being timed, so there is nothing to tune.
         Gpu::Wgpu(gpu) | Gpu::WgpuTuned(gpu) => Box::new(wgpu::Draw::new(gpu, items)),
         Gpu::Blade(context) => Box::new(blade::Draw::new(context, items)?),

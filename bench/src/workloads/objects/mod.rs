@@ -5,6 +5,7 @@
 
 mod ash;
 mod blade;
+mod rhi;
 mod wgpu;
 mod wgpu_tuned;
 
@@ -28,6 +29,7 @@ const SHADER: &str = include_str!("shader.wgsl");
 
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     Ok(match gpu {
+        Gpu::Rhi(device) => Box::new(rhi::Objects::new(device, items)?),
         Gpu::Wgpu(gpu) => Box::new(wgpu::Objects::new(gpu, items)),
         Gpu::WgpuTuned(gpu) => Box::new(wgpu_tuned::Objects::new(gpu, items)),
         Gpu::Blade(context) => Box::new(blade::Objects::new(context, items)?),
