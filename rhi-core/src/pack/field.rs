@@ -168,7 +168,7 @@ pub(super) fn walk<'a>(root: &'a Layout, path: &str) -> Result<Place<'a>, Miss<'
             }
             let unknown = || miss(Step::Name(start, at));
             if let Parts::Struct(members) = layout.parts() {
-                let member = members.find(&path[start..at]).ok_or_else(unknown)?;
+                let member = members.find(&bytes[start..at]).ok_or_else(unknown)?;
                 (layout, offset) = (&member.layout, offset + member.offset);
                 continue;
             }

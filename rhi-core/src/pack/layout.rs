@@ -4,8 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-
 use super::ty::Identity;
 use super::value::Dense;
 use super::{Field, Fields, Layouter, Rules, Scalar, Type};
@@ -52,31 +50,48 @@ pub(super) struct Placed {
 
 pub(super) struct Members {
     pub list: Box<[Placed]>,
-    by_name: HashTable<usize>,
+    /// Indices into `list`, by linear probing from each name's hash. Its length is a power of two,
+    /// and most entries are vacant, so a search is nearly always one comparison.
+    by_name: Box<[usize]>,
 }
 
 impl Members {
     pub fn new(list: Vec<Placed>) -> Self {
-        let mut by_name = HashTable::with_capacity(list.len());
+        const VACANT: usize = usize::MAX;
+
+        let mut by_name = vec![VACANT; (list.len() * 4).next_power_of_two()];
+        let mask = by_name.len() - 1;
         for (index, member) in list.iter().enumerate() {
-            by_name.insert_unique(hash_name(&member.name), index, |&other: &usize| hash_name(&list[other].name));
+            let mut at = hash_name(member.name.as_bytes());
+            while by_name[at & mask] != VACANT {
+                at += 1;
+            }
+            by_name[at & mask] = index;
         }
-        Self { list: list.into(), by_name }
+        Self { list: list.into(), by_name: by_name.into() }
     }
 
     #[inline(always)]
-    pub fn find(&self, name: &str) -> Option<&Placed> {
-        let candidates = self.by_name.iter_hash(hash_name(name));
-        candidates.map(|&index| &self.list[index]).find(|member| *member.name == *name)
+    pub fn find(&self, name: &[u8]) -> Option<&Placed> {
+        let mut at = hash_name(name);
+        loop {
+            let member = self.list.get(self.by_name[at & (self.by_name.len() - 1)])?;
+            if member.name.as_bytes() == name {
+                return Some(member);
+            }
+            at += 1;
+        }
     }
 }
 
 // It has no seed, so the compiler works it out for a name that is a literal.
 #[inline(always)]
-fn hash_name(name: &str) -> u64 {
-    let folded = name.bytes().fold(0_u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
-    let product = u128::from(folded) * 0x9e37_79b9_7f4a_7c15;
-    (product >> 64) as u64 ^ product as u64
+fn hash_name(name: &[u8]) -> usize {
+    let mut folded = 0_u64;
+    for &byte in name {
+        folded = folded.rotate_left(7) ^ u64::from(byte);
+    }
+    (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
 }
 
 impl Layout {

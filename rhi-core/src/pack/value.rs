@@ -27,6 +27,13 @@ impl Dense {
         if self.0 == 0 || self.0 >> 48 != 0 || len >> 16 != 0 { Self::NONE } else { Self(self.0 << 16 | len as u64) }
     }
 
+    /// Whether it is `[[f32; 3]; 3]` or `[f32; 9]`.
+    #[inline]
+    pub(super) fn is_mat3(self) -> bool {
+        const FLOAT: Dense = Dense::number(Scalar::F32);
+        self == const { FLOAT.repeated(3).repeated(3) } || self == const { FLOAT.repeated(9) }
+    }
+
     #[inline]
     pub(super) fn matches(self, other: Self) -> bool {
         self != Self::NONE && self == other
@@ -183,8 +190,11 @@ impl<Via, T: Value<Via>> Value<ViaInner<Via>> for [T] {
         let Some((element, len, stride)) = slot.elements() else { return };
         if len != self.len() {
             let Some((rows, stride)) = slot.flat_matrix(T::DENSE, self.len()) else { return };
-            for (index, column) in self.chunks(rows).enumerate() {
-                column.write_dense(&mut out[index * stride..]);
+            // A constant height turns each column into a move or two, in place of a call to `memcpy`.
+            match rows {
+                2 => write_strided(self.as_chunks::<2>().0, stride, out),
+                3 => write_strided(self.as_chunks::<3>().0, stride, out),
+                _ => write_strided(self.as_chunks::<4>().0, stride, out),
             }
         } else if !T::DENSE.matches(element.layout.dense()) {
             for (index, value) in self.iter().enumerate() {
@@ -193,9 +203,7 @@ impl<Via, T: Value<Via>> Value<ViaInner<Via>> for [T] {
         } else if stride == T::DENSE_SIZE {
             self.write_dense(out);
         } else {
-            for (index, value) in self.iter().enumerate() {
-                value.write_dense(&mut out[index * stride..]);
-            }
+            write_strided(self, stride, out);
         }
     }
 
@@ -214,6 +222,13 @@ impl<Via, T: Value<Via>> Value<ViaInner<Via>> for [T] {
             Some(other) => format!("[{first} and {other}; {}]", self.len()),
             None => format!("[{first}; {}]", self.len()),
         }
+    }
+}
+
+#[inline(always)]
+fn write_strided<Via>(values: &[impl Value<Via>], stride: usize, out: &mut [u8]) {
+    for (index, value) in values.iter().enumerate() {
+        value.write_dense(&mut out[index * stride..]);
     }
 }
 
