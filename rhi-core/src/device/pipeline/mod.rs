@@ -29,7 +29,7 @@ use super::{Device, GroupLayout, Uniforms, handle_traits};
 use crate::backend::{ComputePipelineInfo, InterfaceInfo, RawComputePipeline, RawRenderPipeline};
 use crate::error::{Subject, error, suggest};
 use crate::pack::Block;
-use crate::reflect::{Binding, Program};
+use crate::reflect::{Binding, Program, on_compiler_stack};
 use crate::{BindingType, Result};
 
 /// What render and compute pipelines have in common. Both dereference to it.
@@ -82,7 +82,7 @@ impl Recipe {
         let layouts: SmallVec<[_; MOST_GROUPS]> = layouts.collect::<Result<_>>()?;
         let interface = InterfaceInfo { groups: &layouts, immediate_size: bindings.immediate_size() };
         // SAFETY: a recipe has passed WebGPU's rules, and the layouts cover what its stages use.
-        let raw = unsafe {
+        let raw = on_compiler_stack(subject, || unsafe {
             match self {
                 Self::Render(recipe) => {
                     gpu.backend.create_render_pipeline(&recipe.info(label, interface)).map(RawPipeline::Render)
@@ -92,7 +92,7 @@ impl Recipe {
                     gpu.backend.create_compute_pipeline(&info).map(RawPipeline::Compute)
                 }
             }
-        };
+        });
         Ok(Compiled { raw: gpu.created(raw)?, groups, immediate_size: interface.immediate_size })
     }
 }
