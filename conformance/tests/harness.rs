@@ -1,13 +1,14 @@
 //! Each check that the harness makes can fail.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pollster::block_on;
 use rhi_conformance::hooks::Hooks;
 use rhi_conformance::*;
-use rhi_core::backend::{Barrier, Commands};
+use rhi_core::backend::{Barrier, Commands, RawBuffer, RawTexture};
 use rhi_core::{Features, Rule};
 
 fn backend(name: &str) -> Candidate {
@@ -58,6 +59,27 @@ fn a_driver_message_from_a_second_device_fails_a_case_that_asserts_nothing() {
     assert_fails(&result, "SYNC-HAZARD");
 }
 
+#[derive(Clone)]
+struct SkipZeroing;
+
+// SAFETY: only the contents of the GPU's own memory change.
+unsafe impl Hooks for SkipZeroing {
+    unsafe fn clear_buffer(&mut self, _: &mut dyn Commands, _: RawBuffer, _: Range<u64>) {}
+
+    unsafe fn prepare_texture(&mut self, inner: &mut dyn Commands, texture: RawTexture, _: bool) {
+        // SAFETY: the caller's contract is that of the method called.
+        unsafe { inner.prepare_texture(texture, false) }
+    }
+}
+
+#[test]
+fn the_zeroing_cases_see_memory_that_was_not_zeroed() {
+    let faulty = open(backend("vulkan").hooked(|| SkipZeroing));
+    for name in ["zeroing::a_new_buffer_is_zero::4096", "zeroing::an_unwritten_texture_samples_as_zero"] {
+        assert_fails(&block_on(faulty.run(&case(name))), "differ");
+    }
+}
+
 #[test]
 fn a_panic_fails_only_its_case() {
     let cases = [
@@ -88,7 +110,7 @@ fn a_device_is_used_again_only_after_a_pass() {
 #[test]
 fn a_refused_valid_call_fails_at_its_line() {
     let line = line!() + 1;
-    let result = run(async |cx| Ok(drop(cx.target(0, 0)?)));
+    let result = run(async |cx| same(cx.target(0, 0)?.width(), 0));
     assert_fails(&result, &format!("harness.rs:{line}:"));
 }
 

@@ -13,6 +13,7 @@ pub fn cases(group: &mut Group) {
         group,
         a_bgra_target_stores_blue_first,
         rows_of_16_bytes_upload_without_padding,
+        each_mip_is_the_average_of_the_one_above,
         a_buffer_copy_with_a_pitch_of_16_is_refused,
         one_bind_serves_pipelines_whose_layouts_were_made_apart,
         a_thousand_objects_share_one_group_through_dynamic_offsets,
@@ -63,6 +64,21 @@ async fn rows_of_16_bytes_upload_without_padding(cx: &Cx) -> Outcome {
     let texture = cx.texture(&TextureDesc::new(Format::Rgba8Unorm, 4, 4))?;
     cx.record(|encoder| encoder.write_texture_strided(&texture, halves().bytes(), Pitch::new(16)))?;
     same(cx.image(&texture).await?, halves())
+}
+
+async fn each_mip_is_the_average_of_the_one_above(cx: &Cx) -> Outcome {
+    let desc = TextureDesc::new(Format::Rgba8Unorm, 4, 4).mips();
+    let (at_once, in_steps) = (cx.texture_from(&desc, halves().bytes())?, cx.texture(&desc)?);
+    cx.record(|encoder| {
+        encoder.write_texture_strided(&in_steps, halves().bytes(), Pitch::new(16))?;
+        encoder.generate_mips(&in_steps)
+    })?;
+    for texture in [at_once, in_steps] {
+        same(cx.image(&texture).await?, halves())?;
+        cx.image_at(&texture, 1, 0).await?.is(EXACT, |x, _| [[100, 200][x as usize]; 4])?;
+        cx.image_at(&texture, 2, 0).await?.is_all([150; 4])?;
+    }
+    Ok(())
 }
 
 async fn a_buffer_copy_with_a_pitch_of_16_is_refused(cx: &Cx) -> Outcome {
