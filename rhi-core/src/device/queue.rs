@@ -34,7 +34,7 @@ pub(crate) struct Queue {
     idle: Mutex<Vec<Box<Recorder>>>,
     completed: AtomicU64,
     lost: OnceLock<Error>,
-    pub waiter: Waiter,
+    pub waiter: Arc<Waiter>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ impl Queue {
             idle: Mutex::default(),
             completed: AtomicU64::new(0),
             lost: OnceLock::new(),
-            waiter: Waiter::default(),
+            waiter: Arc::default(),
         }
     }
 
@@ -160,6 +160,7 @@ impl Queue {
 
     /// Lets the work in flight finish, and retires it.
     pub fn shut_down(&self) {
+        self.waiter.release_queue();
         let (_, last_serial) = self.totals();
         // A lost device runs nothing, and a browser keeps alive what its work uses.
         let stopped = !CAN_BLOCK || last_serial == 0 || self.wait(last_serial).is_ok() || self.lost.get().is_some();

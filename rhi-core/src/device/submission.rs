@@ -1,7 +1,7 @@
 //! Submitting encoders, and learning when their work is done.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
@@ -56,7 +56,12 @@ impl Future for Submission {
 
 /// Wakes tasks from a thread that waits for the GPU, and that lives only while some task waits.
 #[derive(Default)]
-pub(crate) struct Waiter(Mutex<Waiting>);
+pub(crate) struct Waiter {
+    waiting: Mutex<Waiting>,
+    /// The thread holds the queue only under this lock, so it is never the last to let go. If it
+    /// were, it could be destroying the device while the process exits and unloads the driver.
+    queue: Mutex<Weak<Queue>>,
+}
 
 #[derive(Default)]
 struct Waiting {
@@ -66,10 +71,11 @@ struct Waiting {
 
 impl Waiter {
     fn wake_at(queue: &Arc<Queue>, serial: u64, waker: &Waker) -> Result<()> {
-        let mut waiting = queue.waiter.0.lock();
+        let mut waiting = queue.waiter.waiting.lock();
         if !waiting.has_thread {
-            let queue = queue.clone();
-            std::thread::Builder::new().name("rhi waiter".into()).spawn(move || Self::run(&queue)).map_err(
+            let waiter = queue.waiter.clone();
+            *waiter.queue.lock() = Arc::downgrade(queue);
+            std::thread::Builder::new().name("rhi waiter".into()).spawn(move || waiter.run()).map_err(
                 |cause| error!(OutOfMemory, "await", "no thread could be started: {cause}."; "Poll or wait instead."),
             )?;
             waiting.has_thread = true;
@@ -80,17 +86,26 @@ impl Waiter {
         Ok(())
     }
 
-    fn run(queue: &Queue) {
+    /// Returns once the thread has let go of the queue for good.
+    pub fn release_queue(&self) {
+        *self.queue.lock() = Weak::new();
+    }
+
+    fn run(&self) {
         loop {
-            let mut waiting = queue.waiter.0.lock();
+            let mut waiting = self.waiting.lock();
             let Some(first) = waiting.tasks.iter().map(|(serial, _)| *serial).min() else {
                 waiting.has_thread = false;
                 return;
             };
             drop(waiting);
-            // Each task learns of a failure from its own next poll.
-            _ = queue.wait(first);
-            let ready: Vec<_> = queue.waiter.0.lock().tasks.extract_if(.., |(serial, _)| *serial <= first).collect();
+            let held = self.queue.lock();
+            if let Some(queue) = held.upgrade() {
+                // Each task learns of a failure from its own next poll.
+                _ = queue.wait(first);
+            }
+            drop(held);
+            let ready: Vec<_> = self.waiting.lock().tasks.extract_if(.., |(serial, _)| *serial <= first).collect();
             ready.into_iter().for_each(|(_, task)| task.wake());
         }
     }
