@@ -240,7 +240,8 @@ impl Model {
                     let (member, (align, size)) = (model.expect(std140), model.attributes(*factor, *extra));
                     let align = align.unwrap_or(1).max(member.align);
                     let offset = step_to(align, all.size);
-                    let placed_well = offset >= reserved && (matches!(model, Model::Numbers(..)) || offset % 16 == 0);
+                    let placed_well =
+                        offset >= reserved && (matches!(model, Model::Numbers(..)) || offset.is_multiple_of(16));
                     all.fits_uniform &= member.fits_uniform && placed_well;
                     reserved = if let Model::Struct(_) = model { offset + step_to(16, member.size) } else { 0 };
                     all.leaves.extend(member.leaves.iter().map(|(path, at)| (format!(".m{index}{path}"), offset + at)));

@@ -176,12 +176,6 @@ impl Block {
                 value.write_dense(out);
                 return Ok(self);
             }
-            if V::DENSE.is_mat3()
-                && matches!(place.layout.ty(), Type::Matrix { scalar: Scalar::F32, columns: 3, rows: 3 })
-            {
-                write_mat3(&value, out);
-                return Ok(self);
-            }
             if write_padded(&value, Slot { layout: place.layout, runtime_len: self.runtime_len }, out) {
                 return Ok(self);
             }
@@ -244,16 +238,6 @@ impl Block {
             (None, _) => "Name the members one at a time.".into(),
         };
         error!(FieldType, subject, "{path} is {ty}{length}, but {given}."; "{fix}")
-    }
-}
-
-/// The commonest padded type, whose columns are 16 bytes apart under all rules.
-#[inline(always)]
-fn write_mat3<Via>(value: &impl Value<Via>, out: &mut [u8]) {
-    let (mut columns, out) = ([[0; 12]; 3], &mut out[..48]);
-    value.write_dense(columns.as_flattened_mut());
-    for (index, column) in columns.iter().enumerate() {
-        out[index * 16..][..12].copy_from_slice(column);
     }
 }
 

@@ -27,13 +27,6 @@ impl Dense {
         if self.0 == 0 || self.0 >> 48 != 0 || len >> 16 != 0 { Self::NONE } else { Self(self.0 << 16 | len as u64) }
     }
 
-    /// Whether it is `[[f32; 3]; 3]` or `[f32; 9]`.
-    #[inline]
-    pub(super) fn is_mat3(self) -> bool {
-        const FLOAT: Dense = Dense::number(Scalar::F32);
-        self == const { FLOAT.repeated(3).repeated(3) } || self == const { FLOAT.repeated(9) }
-    }
-
     #[inline]
     pub(super) fn matches(self, other: Self) -> bool {
         self != Self::NONE && self == other

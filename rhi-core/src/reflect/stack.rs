@@ -16,7 +16,7 @@ pub(crate) fn on_compiler_stack<T: Send>(
 ) -> Result<T> {
     use crate::error::error;
 
-    // Over twice the most that was measured. Only the pages that are touched take memory.
+    // A debug build at the limits fits in half of this. Only the pages that are touched take memory.
     const STACK_BYTES: usize = 64 << 20;
 
     std::thread::scope(|scope| {
