@@ -38,15 +38,15 @@ impl Heaps {
 
     /// Memory for a buffer, which is mapped and coherent unless it is [`Memory::Device`].
     pub fn for_buffer(&self, call: Call, needs: vk::MemoryRequirements, memory: Memory) -> Result<Allocation> {
-        match memory {
-            Memory::Device => self.allocate(call, needs, MemoryLocation::GpuOnly, true, None),
-            // All three are cached system memory. Data that the GPU reads once crosses the bus once
-            // wherever it lives, and the host's small writes to video memory, let alone its reads,
-            // are slower. A cache line of their own keeps two threads' buffers apart.
-            Memory::Upload | Memory::Stream | Memory::Readback => {
-                self.allocate(call, needs.alignment(needs.alignment.max(64)), MemoryLocation::GpuToCpu, true, None)
-            }
-        }
+        let location = match memory {
+            Memory::Device => return self.allocate(call, needs, MemoryLocation::GpuOnly, true, None),
+            // Video memory where the host can reach it, or each draw would wait for the bus.
+            Memory::Stream => MemoryLocation::CpuToGpu,
+            // Cached system memory, which the host fills and reads fastest.
+            Memory::Upload | Memory::Readback => MemoryLocation::GpuToCpu,
+        };
+        // A cache line of their own keeps two threads' buffers apart.
+        self.allocate(call, needs.alignment(needs.alignment.max(64)), location, true, None)
     }
 
     /// Memory for an image. Drivers compress some attachments only in an allocation of their own.

@@ -36,7 +36,11 @@ pub fn create_instance(
     // SAFETY: the query has no preconditions, and fails if there is no such layer.
     let offered = unsafe { entry.enumerate_instance_extension_properties(Some(LAYER)) }?;
     let has_settings = lists(&offered, ext::layer_settings::NAME);
-    extensions.push(if has_settings { ext::layer_settings::NAME } else { ext::validation_features::NAME }.as_ptr());
+    // A loader that is older than `VK_EXT_layer_settings` refuses its name, and the layer reads the
+    // settings without it.
+    if !has_settings {
+        extensions.push(ext::validation_features::NAME.as_ptr());
+    }
     let layers = [LAYER.as_ptr()];
     let mut info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
 

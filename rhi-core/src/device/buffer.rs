@@ -46,12 +46,28 @@ impl From<BufferUsage> for BufferDesc<'_> {
 pub struct Buffer {
     pub(super) inner: Shared<BufferInner>,
     pub(super) owner: Arc<Owner>,
+    pub(super) hot: HotBuffer,
+}
+
+/// What binding a buffer reads. It is copied into each handle, where it shares a cache line with
+/// whatever the user keeps beside it, so binding follows no pointer.
+#[derive(Clone, Copy)]
+pub(crate) struct HotBuffer {
+    pub raw: RawBuffer,
+    pub size: u64,
+    /// The device's id and the usage, so that one comparison checks both.
+    tag: u64,
+}
+
+impl HotBuffer {
+    #[inline]
+    fn tag(device: u64, usage: BufferUsage) -> u64 {
+        device << 8 | u64::from(usage.bits())
+    }
 }
 
 handle_traits!(Buffer);
 
-// What binding reads comes first, to share a cache line.
-#[repr(C)]
 pub(crate) struct BufferInner {
     pub raw: RawBuffer,
     pub size: u64,
@@ -127,14 +143,16 @@ impl Device {
         gpu.gauges.buffer_bytes.fetch_add(size, Relaxed);
         let owner = Owner::new(self);
         let inner = BufferInner { raw, size, device: gpu.id, usage, id: owner.id, label: label.into() };
-        Ok(Buffer { inner: Shared::new(gpu, inner), owner })
+        let hot = HotBuffer { raw, size, tag: HotBuffer::tag(gpu.id, usage) };
+        Ok(Buffer { inner: Shared::new(gpu, inner), owner, hot })
     }
 }
 
 impl Buffer {
     /// Its length in bytes.
+    #[inline]
     pub fn size(&self) -> u64 {
-        self.inner.size
+        self.hot.size
     }
 
     /// What it is for.
@@ -163,7 +181,7 @@ impl Buffer {
         let end = match range.end_bound() {
             Bound::Included(&end) => end.saturating_add(1),
             Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.inner.size,
+            Bound::Unbounded => self.hot.size,
         };
         BufferSlice { buffer: self, start, end }
     }
@@ -185,6 +203,15 @@ impl<'a> From<&'a Buffer> for BufferSlice<'a> {
 }
 
 impl<'a> BufferSlice<'a> {
+    /// Whether it lies in a buffer of `device` that has `usage` and that no shader can write.
+    #[inline]
+    pub(super) fn is_plain(&self, device: u64, usage: BufferUsage) -> bool {
+        let (hot, ignored) = (&self.buffer.hot, BufferUsage::all() - usage - BufferUsage::STORAGE);
+        hot.tag & !u64::from(ignored.bits()) == HotBuffer::tag(device, usage)
+            && self.start <= self.end
+            && self.end <= hot.size
+    }
+
     /// Checks that it lies in a buffer of this device that has `usage`.
     #[inline]
     pub(super) fn check(&self, gpu: &Gpu, call: &str, usage: BufferUsage) -> Result<&'a BufferInner> {

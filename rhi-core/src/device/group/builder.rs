@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::member::{Identity, Slot};
 use super::short_list::ShortList;
-use super::{BindGroup, GroupInner, Held, Member, Request};
+use super::{BindGroup, GroupInner, Held, Member, Plain, Request};
 use crate::device::gpu::{fresh_id, within};
 use crate::device::layout::{Layout, Signature};
 use crate::device::lifetime::Shared;
@@ -239,7 +239,7 @@ impl<'a> GroupBuilder<'a> {
             }
             Ok(())
         })?;
-        Ok(BindGroup { inner, index: self.index })
+        Ok(BindGroup { plain: inner.plain, inner, index: self.index })
     }
 
     /// Calls `then` with what the source asks of the group, unless it uses nothing in it.
@@ -295,11 +295,10 @@ impl<'a> GroupBuilder<'a> {
             Ok((request.signature.id, first))
         })?;
         let (checked, first) = made.unwrap_or((0, None));
-        let is_plain = !needs_variant
-            && first.as_ref().is_some_and(|first| first.uses.is_empty())
-            && members.iter().all(|member| !member.identity.dynamic);
+        let is_plain = !needs_variant && members.iter().all(|member| !member.identity.dynamic);
+        let plain = first.as_ref().filter(|first| is_plain && first.uses.is_empty());
         let inner = GroupInner {
-            plain: if is_plain { checked } else { 0 },
+            plain: plain.map(|first| Plain { raw: first.raw, signature: first.signature }),
             first,
             device: gpu.id,
             id: fresh_id(),

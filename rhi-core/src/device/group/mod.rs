@@ -26,6 +26,7 @@ use smallvec::SmallVec;
 use super::gpu::Gpu;
 use super::lifetime::{Release, Shared};
 use crate::Result;
+use crate::backend::RawGroup;
 
 /// Resources for one `@group` of a shader. It keeps them alive.
 ///
@@ -33,6 +34,8 @@ use crate::Result;
 #[derive(Clone, PartialEq, Eq)]
 pub struct BindGroup {
     pub(super) inner: Shared<GroupInner>,
+    /// A copy of the inner one, so that binding follows no pointer.
+    pub(super) plain: Option<Plain>,
     pub(super) index: u32,
 }
 
@@ -44,7 +47,7 @@ impl BindGroup {
 
     /// The same resources, for `@group(index)`.
     pub fn with_index(&self, index: u32) -> Self {
-        Self { inner: self.inner.clone(), index }
+        Self { index, ..self.clone() }
     }
 
     /// Its name in errors and debuggers.
@@ -59,11 +62,15 @@ impl std::fmt::Debug for BindGroup {
     }
 }
 
-// What binding reads comes first, to share a cache line.
-#[repr(C)]
+/// A native group that can be bound as it is: with no offset, no use to list and no variant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Plain {
+    pub raw: RawGroup,
+    pub signature: u64,
+}
+
 pub(crate) struct GroupInner {
-    /// The signature of `first`, if binding that needs no offset, hazard or other pipeline. Else 0.
-    pub plain: u64,
+    pub plain: Option<Plain>,
     pub first: Option<Native>,
     pub device: u64,
     pub id: u64,

@@ -22,7 +22,6 @@ pub(crate) struct Use {
     pub offset: Option<u8>,
 }
 
-#[repr(C)]
 pub(crate) struct Native {
     pub raw: RawGroup,
     pub signature: u64,

@@ -59,6 +59,7 @@ pub(super) struct Binder<'e> {
     pub commands: &'e mut dyn Commands,
     pub state: &'e mut RecorderState,
     pub device: &'e Device,
+    pub device_id: u64,
     pending: u32,
     /// The bits of `pending` that matter to the current pipeline.
     wanted: u32,
@@ -89,6 +90,7 @@ impl<'e> Binder<'e> {
             commands: if error.is_none() { &mut **commands } else { sink },
             state,
             device,
+            device_id: device.gpu().id,
             pending: if error.is_none() { PIPELINE } else { FAILED },
             wanted: PIPELINE | FAILED,
             unusual: 0,
@@ -213,17 +215,17 @@ impl<'e> Binder<'e> {
 
     #[inline]
     pub fn set_group(&mut self, group: &BindGroup) {
-        let (inner, index) = (&*group.inner, group.index as usize);
+        let index = group.index as usize;
         let Some(slot) = self.slots.get_mut(index) else { return self.set_group_at(group, &[]) };
         // Signature ids are never reused, so a match also proves that the group is this device's.
-        match &inner.first {
-            Some(first) if inner.plain == slot.signature && slot.offsets.is_empty() && self.unusual == 0 => {
+        match &group.plain {
+            Some(plain) if plain.signature == slot.signature && slot.offsets.is_empty() && self.unusual == 0 => {
                 // SAFETY: the encoder is of the group's device, and holds its ticket for all of `'e`.
                 slot.group = Some(unsafe { group.inner.under_ticket() });
                 slot.uses = &[];
                 self.pending &= !(STALE << index);
-                if slot.native != Some(first.raw) {
-                    slot.native = Some(first.raw);
+                if slot.native != Some(plain.raw) {
+                    slot.native = Some(plain.raw);
                     self.pending |= DIRTY << index;
                 }
             }
@@ -343,7 +345,7 @@ impl<'e> Binder<'e> {
     }
 
     /// Brings the backend up to date for a draw or dispatch. False if the pass has failed.
-    #[inline]
+    #[inline(always)]
     pub fn flush(&mut self, call: &'static str) -> bool {
         if self.pending & self.wanted & !ALL_DIRTY != 0 && !self.settle(call) {
             return false;

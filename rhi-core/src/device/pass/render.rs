@@ -6,7 +6,6 @@ use super::binder::{Binder, usage_conflict};
 use super::target::Framebuffer;
 use super::{Color, RenderPassDesc, binding_methods};
 use crate::backend::{Barrier, DynamicState, IndexInfo, Position, RawBuffer, Work};
-use crate::device::buffer::BufferInner;
 use crate::device::gpu::{aligned, within};
 use crate::device::pipeline::VertexNeed;
 use crate::device::{BufferSlice, Encoder, RenderPipeline};
@@ -29,6 +28,8 @@ pub struct RenderPass<'e> {
     vertex_needs: &'e [VertexNeed],
     topology: Topology,
     vertices: [VertexSlot; MOST_VERTEX_BUFFERS],
+    /// How many of them the device has.
+    vertex_slots: u32,
     indices: Option<IndexInfo>,
     framebuffer: Framebuffer,
     /// `Complete` only in the core's own passes, which watch every view that they bind.
@@ -56,6 +57,7 @@ impl Encoder {
             vertex_needs: &[],
             topology: Topology::default(),
             vertices: Default::default(),
+            vertex_slots: device.limits().max_vertex_buffers,
             indices: None,
             framebuffer,
             listing: Listing::Watched,
@@ -99,65 +101,60 @@ impl RenderPass<'_> {
     /// Binds a vertex buffer, or a slice of one that starts at a multiple of 4.
     #[inline]
     pub fn vertices<'a>(&mut self, slot: u32, buffer: impl Into<BufferSlice<'a>>) -> &mut Self {
-        let result = self.set_vertices(slot, buffer.into());
-        self.binder.keep(result);
+        let slice = buffer.into();
+        let plain = slice.is_plain(self.binder.device_id, BufferUsage::VERTEX) && slice.start.is_multiple_of(4);
+        if (plain && slot < self.vertex_slots) || self.admit_vertices(slot, slice) {
+            let (raw, offset, size) = (slice.buffer.hot.raw, slice.start, slice.len());
+            let new = VertexSlot { buffer: Some(raw), offset, size };
+            let bound = &mut self.vertices[slot as usize % MOST_VERTEX_BUFFERS];
+            // No draw can read an empty slice, so the backend need not hear of one.
+            if std::mem::replace(bound, new) != new && size != 0 {
+                self.binder.state.counts.buffer_binds += 1;
+                // SAFETY: the slot, usage, alignment and range have been checked.
+                unsafe { self.binder.commands.set_vertices(slot, raw, offset, size) };
+            }
+        }
         self
     }
 
-    #[inline]
-    fn set_vertices(&mut self, slot: u32, slice: BufferSlice) -> Result<()> {
+    #[inline(never)]
+    fn admit_vertices(&mut self, slot: u32, slice: BufferSlice) -> bool {
         const CALL: &str = "set vertices";
-        let gpu = self.binder.device.gpu();
-        let (buffer, most) = (slice.check(gpu, CALL, BufferUsage::VERTEX)?, gpu.limits().max_vertex_buffers);
-        if slot >= most || !slice.start.is_multiple_of(4) || buffer.is_watched() {
-            within(slice.subject(CALL), "one more than the slot", u64::from(slot) + 1, "max_vertex_buffers", most)?;
-            self.admit(CALL, buffer, slice, 4)?;
-        }
-        let new = VertexSlot { buffer: Some(buffer.raw), offset: slice.start, size: slice.len() };
-        let bound = &mut self.vertices[slot as usize % MOST_VERTEX_BUFFERS];
-        // No draw can read an empty slice, so the backend need not hear of one.
-        if std::mem::replace(bound, new) != new && new.size != 0 {
-            self.binder.state.counts.buffer_binds += 1;
-            // SAFETY: the slot, usage, alignment and range have been checked.
-            unsafe { self.binder.commands.set_vertices(slot, buffer.raw, new.offset, new.size) };
-        }
-        Ok(())
+        let slots = u64::from(slot) + 1;
+        let fits =
+            within(slice.subject(CALL), "one more than the slot", slots, "max_vertex_buffers", self.vertex_slots);
+        self.binder.keep(fits) && self.admit(CALL, slice, BufferUsage::VERTEX, 4)
     }
 
     /// Binds the index buffer, or a slice of one that starts on an index.
     #[inline]
     pub fn indices<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>, format: IndexFormat) -> &mut Self {
-        let result = self.set_indices(buffer.into(), format);
-        self.binder.keep(result);
+        let (slice, within_index) = (buffer.into(), u64::from(format.size() - 1));
+        let plain = slice.is_plain(self.binder.device_id, BufferUsage::INDEX) && slice.start & within_index == 0;
+        if plain || self.admit("set indices", slice, BufferUsage::INDEX, format.size()) {
+            let (buffer, offset, size) = (slice.buffer.hot.raw, slice.start, slice.len() & !within_index);
+            let new = IndexInfo { buffer, offset, size, format };
+            if self.indices.replace(new) != Some(new) && size != 0 {
+                self.binder.state.counts.buffer_binds += 1;
+                // SAFETY: the usage, alignment and range have been checked.
+                unsafe { self.binder.commands.set_indices(&new) };
+            }
+        }
         self
     }
 
-    #[inline]
-    fn set_indices(&mut self, slice: BufferSlice, format: IndexFormat) -> Result<()> {
-        const CALL: &str = "set indices";
-        let buffer = slice.check(self.binder.device.gpu(), CALL, BufferUsage::INDEX)?;
-        let within_index = u64::from(format.size() - 1);
-        if slice.start & within_index != 0 || buffer.is_watched() {
-            self.admit(CALL, buffer, slice, format.size())?;
-        }
-        let new = IndexInfo { buffer: buffer.raw, offset: slice.start, size: slice.len() & !within_index, format };
-        if self.indices.replace(new) != Some(new) && new.size != 0 {
-            self.binder.state.counts.buffer_binds += 1;
-            // SAFETY: the usage, alignment and range have been checked.
-            unsafe { self.binder.commands.set_indices(&new) };
-        }
-        Ok(())
-    }
-
-    /// Checks a slice's alignment, and lists it if a shader can write it.
+    /// Checks a slice in full, and lists it if a shader can write it. Returns whether it passed.
     #[inline(never)]
-    fn admit(&mut self, call: &str, buffer: &BufferInner, slice: BufferSlice, alignment: u32) -> Result<()> {
-        aligned(slice.subject(call), "the offset", slice.start, alignment)?;
-        if buffer.is_watched() {
-            let added = self.binder.state.scope.add(buffer.access(slice.start..slice.end, Role::Read));
-            added.map_err(|earlier| usage_conflict(call, &buffer.label, earlier, Role::Read))?;
-        }
-        Ok(())
+    fn admit(&mut self, call: &str, slice: BufferSlice, usage: BufferUsage, alignment: u32) -> bool {
+        let admitted = slice.check(self.binder.device.gpu(), call, usage).and_then(|buffer| {
+            aligned(slice.subject(call), "the offset", slice.start, alignment)?;
+            if buffer.is_watched() {
+                let added = self.binder.state.scope.add(buffer.access(slice.start..slice.end, Role::Read));
+                added.map_err(|earlier| usage_conflict(call, &buffer.label, earlier, Role::Read))?;
+            }
+            Ok(())
+        });
+        self.binder.keep(admitted)
     }
 
     /// Maps clip space to a rectangle of pixels, and depth to a range within 0 to 1.
@@ -202,13 +199,13 @@ impl RenderPass<'_> {
     }
 
     /// Draws a range of vertices.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, vertices: Range<u32>) -> &mut Self {
         self.draw_instanced(vertices, 0..1)
     }
 
     /// Draws a range of vertices, once for each instance.
-    #[inline]
+    #[inline(always)]
     pub fn draw_instanced(&mut self, vertices: Range<u32>, instances: Range<u32>) -> &mut Self {
         if self.binder.flush("draw") && self.can_draw(&vertices, &instances, vertices.end) {
             // SAFETY: the pipeline has all that it uses, and the ranges lie in the vertex buffers.
@@ -257,7 +254,7 @@ impl RenderPass<'_> {
     }
 
     /// Whether there is something to draw, and the buffers hold `vertex_count` vertices and the instances.
-    #[inline]
+    #[inline(always)]
     fn can_draw(&mut self, range: &Range<u32>, instances: &Range<u32>, vertex_count: u32) -> bool {
         if range.is_empty() || instances.is_empty() {
             if range.start > range.end || instances.start > instances.end {
@@ -268,8 +265,7 @@ impl RenderPass<'_> {
         for need in self.vertex_needs {
             let count = if need.per_instance { instances.end } else { vertex_count };
             if need.bytes(count) > self.vertices[usize::from(need.slot) % MOST_VERTEX_BUFFERS].size {
-                self.binder.fail(self.short_buffer(need, count));
-                return false;
+                return self.refuse_short_buffer(need, count);
             }
         }
         self.binder.state.counts.draws += 1;
@@ -277,18 +273,18 @@ impl RenderPass<'_> {
     }
 
     #[cold]
-    fn short_buffer(&self, need: &VertexNeed, count: u32) -> Error {
+    #[inline(never)]
+    fn refuse_short_buffer(&mut self, need: &VertexNeed, count: u32) -> bool {
         let (slot, subject) = (need.slot, Subject("draw", self.binder.pipeline_label()));
         let (bound, what) =
             (self.vertices[usize::from(slot)], if need.per_instance { "instances" } else { "vertices" });
-        match bound.buffer {
-            None => {
-                error!(MissingBuffer, subject, "no vertex buffer is bound to slot {slot}."; "Call `vertices({slot}, ..)` first.")
-            }
+        self.binder.keep(Err(match bound.buffer {
+            None => error!(MissingBuffer, subject, "no vertex buffer is bound to slot {slot}.";
+                "Call `vertices({slot}, ..)` first."),
             Some(_) => error!(DrawRange, subject,
                 "{count} {what} take {} bytes of slot {slot}, but {} are bound.", need.bytes(count), bound.size;
                 "Draw fewer, or bind a larger buffer."),
-        }
+        }))
     }
 
     fn close(&mut self) -> Result<()> {
