@@ -15,6 +15,8 @@ const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const IGNORED: &[&CStr] = &[
     // The loader's remarks on the manifests of drivers and layers, which are not about this device.
     c"Loader Message",
+    // Loaders up to 1.3.239 look an instance function up through the device. That call is not ours.
+    c"WARNING-vkGetDeviceProcAddr-device",
     // naga declares each type once, with its layout, and SPIR-V wants none on workgroup variables.
     // Drivers ignore it there. Writing SPIR-V 1.3 avoids the same rule for all other variables.
     c"VUID-StandaloneSpirv-None-10684",

@@ -98,6 +98,16 @@ pub trait Value<Via> {
     #[doc(hidden)]
     fn write_dense(&self, out: &mut [u8]);
 
+    /// What writing each of `values` densely gives, if that is their own memory.
+    #[doc(hidden)]
+    #[inline]
+    fn as_dense(_values: &[Self]) -> Option<&[u8]>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// Its type and lengths, for an error.
     #[doc(hidden)]
     fn describe(&self) -> String;
@@ -144,6 +154,11 @@ macro_rules! numbers {
             #[inline]
             fn write_dense(&self, out: &mut [u8]) {
                 out[..size_of::<$ty>()].copy_from_slice(&self.to_le_bytes());
+            }
+
+            #[inline]
+            fn as_dense(values: &[Self]) -> Option<&[u8]> {
+                cfg!(target_endian = "little").then(|| bytemuck::cast_slice(values))
             }
 
             fn describe(&self) -> String {
@@ -203,6 +218,10 @@ impl<Via, T: Value<Via>> Value<ViaInner<Via>> for [T] {
     #[inline]
     fn write_dense(&self, out: &mut [u8]) {
         let out = &mut out[..self.len() * T::DENSE_SIZE];
+        // One wide copy. Number by number, the stores would stall the wide loads that follow them.
+        if let Some(bytes) = T::as_dense(self) {
+            return out.copy_from_slice(bytes);
+        }
         for (value, out) in self.iter().zip(out.chunks_exact_mut(T::DENSE_SIZE.max(1))) {
             value.write_dense(out);
         }
@@ -252,6 +271,11 @@ macro_rules! forward_value {
 impl<Via, T: Value<Via>, const N: usize> Value<ViaInner<Via>> for [T; N] {
     const DENSE: Dense = T::DENSE.repeated(N);
     const DENSE_SIZE: usize = T::DENSE_SIZE.saturating_mul(N);
+
+    #[inline]
+    fn as_dense(values: &[Self]) -> Option<&[u8]> {
+        T::as_dense(values.as_flattened())
+    }
 
     forward_value!(self => self[..]);
 }
