@@ -80,6 +80,8 @@ rules! {
     InvalidView,
     /// A sampler's settings contradict each other.
     InvalidSampler,
+    /// A mip filter's threshold is out of range.
+    InvalidMipFilter,
 
     // Transfers.
     /// A slice is too short or too long for what it is written to or read from.

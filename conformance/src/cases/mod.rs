@@ -21,6 +21,7 @@ mod binds;
 mod compute;
 mod layout;
 mod lifetime;
+mod mips;
 mod order;
 mod pictures;
 mod rows;
@@ -34,6 +35,7 @@ topics! {
     compute,
     layout,
     lifetime,
+    mips,
     order,
     pictures,
     rows,

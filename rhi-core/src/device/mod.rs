@@ -31,6 +31,7 @@ pub use buffer::{Buffer, BufferDesc, BufferSlice};
 pub use encoder::Encoder;
 pub use group::{BindGroup, BindingKey, GroupBuilder, Resource};
 pub use layout::GroupLayout;
+pub use mips::{MipDesc, MipFilter, mip_chain};
 use parking_lot::Mutex;
 pub use pass::{Attachment, Color, ComputePass, RenderPass, RenderPassDesc};
 pub use pipeline::{ComputePipeline, ComputePipelineDesc, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer};
@@ -63,7 +64,7 @@ struct DeviceInner {
     setup: Mutex<setup::Setup>,
     groups: group::GroupCache,
     samplers: Mutex<sampler::Samplers>,
-    mips: mips::MipPipelines,
+    mips: mips::Kernels,
 }
 
 impl Device {
@@ -80,7 +81,7 @@ impl Device {
             setup: Mutex::default(),
             groups: group::GroupCache::default(),
             samplers: Mutex::default(),
-            mips: mips::MipPipelines::default(),
+            mips: mips::Kernels::default(),
             gpu,
         })))
     }

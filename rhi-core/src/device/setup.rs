@@ -24,7 +24,7 @@ enum Job {
     /// Zeroes the buffer from `filled` on. Any data goes before that.
     Buffer { buffer: Shared<BufferInner>, data: Range<usize>, filled: u64 },
     /// Prepares the texture. Any data is its first level, from which any chain makes the others.
-    Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool, mips: Option<Chain> },
+    Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool, mips: Option<Box<Chain>> },
 }
 
 #[derive(Default)]
@@ -66,10 +66,10 @@ impl Setup {
             }
         }
         let chains = self.jobs.iter().filter_map(|job| match job {
-            Job::Texture { mips, .. } => mips.as_ref(),
+            Job::Texture { mips, .. } => mips.as_deref(),
             Job::Buffer { .. } => None,
         });
-        Chain::record(&chains.collect::<Vec<_>>(), &mut encoder)?;
+        Chain::record(chains, &mut encoder)?;
         encoder.finish()?;
         Ok(Some(encoder.into_recorder()))
     }
@@ -99,7 +99,12 @@ impl Device {
         zero: bool,
         mips: Option<Chain>,
     ) -> Result<()> {
-        self.set_up(texture.bytes, data, |data| Job::Texture { texture: texture.clone(), data, zero, mips })
+        self.set_up(texture.bytes, data, |data| Job::Texture {
+            texture: texture.clone(),
+            data,
+            zero,
+            mips: mips.map(Box::new),
+        })
     }
 
     fn set_up(&self, bytes: u64, data: &[u8], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {

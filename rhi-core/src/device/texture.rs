@@ -1,5 +1,6 @@
 //! Textures.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,7 +9,7 @@ use bytemuck::NoUninit;
 use super::gpu::{Gpu, within};
 use super::group::Owner;
 use super::lifetime::{Release, Shared};
-use super::mips::{self, Chain};
+use super::mips::{Chain, MipDesc, MipFilter, Route, mip_chain, require_averageable};
 use super::region::Texels;
 use super::setup::MOST_BATCHED;
 use super::view::Views;
@@ -20,17 +21,28 @@ use crate::{Dimension, Features, Format, FormatCaps, Result, TextureShape, Textu
 /// Describes a texture. It starts with one level and one sample, for sampling only.
 #[derive(Clone, Copy, Debug)]
 pub struct TextureDesc<'a> {
-    label: &'a str,
-    shape: TextureShape,
+    pub(super) label: &'a str,
+    pub(super) shape: TextureShape,
     usage: TextureUsage,
     view_dimension: ViewDimension,
     twin_views: bool,
+    pub(super) mip_filter: MipFilter,
+    /// Whether mip generation writes even its first level.
+    is_scratch: bool,
 }
 
 impl<'a> TextureDesc<'a> {
     fn with(format: Format, view_dimension: ViewDimension, size: [u32; 3]) -> Self {
         let shape = TextureShape { format, dimension: view_dimension.texture_dimension(), size, mips: 1, samples: 1 };
-        Self { label: "", shape, usage: TextureUsage::SAMPLED, view_dimension, twin_views: false }
+        Self {
+            label: "",
+            shape,
+            usage: TextureUsage::SAMPLED,
+            view_dimension,
+            twin_views: false,
+            mip_filter: MipFilter::Average,
+            is_scratch: false,
+        }
     }
 
     /// A 2D texture.
@@ -89,6 +101,11 @@ impl<'a> TextureDesc<'a> {
         self
     }
 
+    /// Says how its levels are [generated](crate::Encoder::generate_mips), in place of a plain average.
+    pub fn mip_filter(self, mip_filter: MipFilter) -> Self {
+        Self { mip_filter, ..self }
+    }
+
     /// Gives each texel 1 or 4 samples.
     pub fn samples(mut self, samples: u32) -> Self {
         self.shape.samples = samples;
@@ -100,10 +117,20 @@ impl<'a> TextureDesc<'a> {
         Self { twin_views: true, ..self }
     }
 
+    /// The checks that need no device.
+    pub(super) fn check_levels(&self, subject: Subject) -> Result<()> {
+        let TextureShape { size, mips, .. } = self.shape;
+        require!(!size.contains(&0), InvalidSize, subject, "its size is {size:?}."; "Make every side at least 1.");
+        let full = self.shape.full_mips();
+        require!((1..=full).contains(&mips), InvalidSize, subject,
+            "{mips} levels were asked for, but {size:?} has 1 to {full}."; "Use `mips()` for the full chain.");
+        self.mip_filter.check(subject)
+    }
+
     fn check(&self, gpu: &Gpu, subject: Subject) -> Result<()> {
         let TextureShape { format, dimension, size, mips, samples } = self.shape;
         let (limits, usage) = (gpu.limits(), self.usage);
-        require!(!size.contains(&0), InvalidSize, subject, "its size is {size:?}."; "Make every side at least 1.");
+        self.check_levels(subject)?;
         let (name, limit) = match dimension {
             Dimension::D1 => ("max_texture_size_1d", limits.max_texture_size_1d),
             Dimension::D2 => ("max_texture_size_2d", limits.max_texture_size_2d),
@@ -113,9 +140,6 @@ impl<'a> TextureDesc<'a> {
         within(subject, "its longest side", size[0].max(size[1]).max(depth).into(), name, limit)?;
         let layers = self.shape.layers().into();
         within(subject, "its number of layers", layers, "max_texture_layers", limits.max_texture_layers)?;
-        let full = self.shape.full_mips();
-        require!((1..=full).contains(&mips), InvalidSize, subject,
-            "{mips} levels were asked for, but {size:?} has 1 to {full}."; "Use `mips()` for the full chain.");
 
         require!(!usage.is_empty(), MissingUsage, subject, "it has no usage."; "Give it at least one.");
         let mut needed = FormatCaps::SAMPLE;
@@ -150,11 +174,12 @@ impl<'a> TextureDesc<'a> {
 
     /// The native texture, with whatever mip generation needs beyond the user's usage.
     fn native(&self, gpu: &Gpu) -> TextureInfo<'a> {
-        let Self { label, shape, mut usage, view_dimension, twin_views } = *self;
-        if shape.mips > 1 && mips::can_generate(gpu, shape.format) {
-            usage |= TextureUsage::SAMPLED | TextureUsage::RENDER;
+        let Self { label, shape, usage, view_dimension, twin_views, .. } = *self;
+        let mut info = TextureInfo { label, shape, usage, view_dimension, twin_views };
+        if let Some(route) = Route::of(gpu, shape.format).filter(|_| shape.mips > 1 || self.is_scratch) {
+            route.equip(&mut info);
         }
-        TextureInfo { label, shape, usage, view_dimension, twin_views }
+        info
     }
 }
 
@@ -178,6 +203,7 @@ pub(crate) struct TextureInner {
     pub native_usage: TextureUsage,
     pub view_dimension: ViewDimension,
     pub twin_views: bool,
+    pub mip_filter: MipFilter,
     pub bytes: u64,
     pub label: Box<str>,
     pub views: Views,
@@ -217,7 +243,8 @@ impl Device {
     }
 
     /// Makes a texture whose first level is `data`: tight rows from the top, layer after layer.
-    /// Any further levels are [generated](crate::Encoder::generate_mips) from it.
+    /// Any further levels are [generated](crate::Encoder::generate_mips) from it: on the CPU, if the
+    /// device cannot write the format.
     pub fn texture_from<T: NoUninit>(&self, desc: &TextureDesc, data: &[T]) -> Result<Texture> {
         self.filled_texture(desc, bytemuck::cast_slice(data))
     }
@@ -226,18 +253,37 @@ impl Device {
         const CALL: &str = "create texture";
         let texture = self.unset_texture(desc)?;
         Texels::first_level(&texture.inner).check_write(CALL, data, None)?;
-        let chain = (desc.shape.mips > 1).then(|| Chain::new(&texture)).transpose()?;
+        let has_mips = desc.shape.mips > 1;
+        if has_mips && Route::of(self.gpu(), desc.shape.format).is_none() {
+            require_averageable(Subject(CALL, desc.label), &desc.shape)?;
+            let levels = mip_chain(desc, data)?;
+            self.set_up_texture(&texture.inner, &[], false, None)?;
+            for (level, mip) in levels.iter().zip(0..) {
+                self.submit_write_texture(texture.mip(mip), level)?;
+            }
+            return Ok(texture);
+        }
+        let chain = has_mips.then(|| Chain::new(&texture, &MipDesc::new())).transpose()?;
         if data.len() <= MOST_BATCHED {
             self.set_up_texture(&texture.inner, data, false, chain)?;
         } else {
             self.set_up_texture(&texture.inner, &[], false, None)?;
             self.submit_write_texture(&texture, data)?;
-            if let Some(chain) = chain {
+            if chain.is_some() {
                 let mut encoder = self.labelled_encoder("mips");
-                Chain::record(&[&chain], &mut encoder)?;
+                Chain::record(chain.iter(), &mut encoder)?;
                 self.submit(encoder)?;
             }
         }
+        Ok(texture)
+    }
+
+    /// A texture like `levels` of `like`, for mip generation alone, which writes it before it reads it.
+    pub(super) fn scratch_levels(&self, like: &Texture, levels: Range<u32>) -> Result<Texture> {
+        let desc = TextureDesc::with(like.format(), like.inner.view_dimension, like.shape().mip_size(levels.start));
+        let desc = TextureDesc { is_scratch: true, ..desc.label(like.label()).mip_count(levels.len() as u32) };
+        let texture = self.unset_texture(&desc)?;
+        self.set_up_texture(&texture.inner, &[], false, None)?;
         Ok(texture)
     }
 
@@ -259,6 +305,7 @@ impl Device {
             native_usage: info.usage,
             view_dimension: desc.view_dimension,
             twin_views: desc.twin_views,
+            mip_filter: desc.mip_filter,
             bytes,
             label: desc.label.into(),
             views: Views::default(),

@@ -1,96 +1,130 @@
 //! Mip generation, on the device layer's own passes.
+//!
+//! A [`Route`] says how a format's levels are written on this device. A [`Chain`] holds the
+//! dispatches or draws for one texture, and is made before anything is recorded, so that a refusal
+//! leaves the encoder as it was. `schedule` says how many levels each dispatch makes, and `kernel`
+//! assembles its shader. `cpu` is the same filter without a GPU.
 
-use hashbrown::HashMap;
-use parking_lot::Mutex;
+mod chain;
+mod cpu;
+mod cutout;
+mod kernel;
+mod route;
+mod schedule;
+mod texel;
 
-use super::gpu::Gpu;
-use super::group::Owner;
-use super::lifetime::Shared;
-use super::pipeline::PipelineInner;
-use super::texture::TextureInner;
-use super::view::View;
-use super::{BindGroup, Device, Encoder, Pipeline, RenderPipeline, RenderPipelineDesc, Texture, TextureView};
-use crate::backend::ViewInfo;
+use std::ops::Range;
+
+pub(crate) use chain::Chain;
+pub use cpu::mip_chain;
+pub(crate) use kernel::Kernels;
+pub(crate) use route::{Route, require_averageable};
+use smallvec::SmallVec;
+
+use super::{Encoder, Texture};
 use crate::error::{Subject, require};
-use crate::hazard::Listing;
-use crate::{Aspect, Format, FormatCaps, NumberKind, Result, TextureUsage, ViewDimension};
+use crate::{Format, Result};
 
 const CALL: &str = "generate mips";
 
-/// The pipelines made so far. They hold no `Device`, which holds them.
-#[derive(Default)]
-pub(crate) struct MipPipelines(Mutex<HashMap<Format, Shared<PipelineInner>>>);
-
-/// All that one texture's levels need, made before anything is recorded. It holds no `Device`.
-pub(crate) struct Chain {
-    texture: Shared<TextureInner>,
-    pipeline: Shared<PipelineInner>,
-    steps: Vec<(BindGroup, std::sync::Arc<View>)>,
+/// How the texels that lie under one texel of the next level become that texel.
+///
+/// Along an odd side, three texels lie under it, the outer two only in part.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum MipFilter {
+    /// Each channel is averaged by area, in linear light. This is right for opaque colour,
+    /// premultiplied alpha and data.
+    #[default]
+    Average,
+    /// Colour is also weighted by alpha, so that transparent texels do not darken edges.
+    StraightAlpha,
+    /// Straight alpha that is tested against this threshold, above 0 and up to 1. Alpha is then
+    /// adjusted so that the same share of each level's texels has `alpha >= threshold`.
+    Cutout(f32),
+    /// The least value of each channel, for a conservative depth pyramid.
+    Min,
+    /// The greatest value of each channel.
+    Max,
 }
 
-/// Whether textures of `format` can have their levels generated.
-pub(super) fn can_generate(gpu: &Gpu, format: Format) -> bool {
-    format.is_color() && format.kind() == NumberKind::Float && gpu.caps(format).contains(FormatCaps::RENDER)
-}
-
-impl Chain {
-    pub fn new(texture: &Texture) -> Result<Self> {
-        let (device, format, subject) = (texture.device(), texture.format(), Subject(CALL, texture.label()));
-        require!(can_generate(device.gpu(), format), FormatUnsupported, subject,
-            "{format:?} cannot be averaged and drawn to on this device."; "Write each level yourself.");
-        require!(texture.inner.view_dimension == ViewDimension::D2, InvalidView, subject,
-            "it is {:?}.", texture.inner.view_dimension; "Use a 2D texture.");
-        let pipeline = device.mip_pipeline(format)?;
-        let view = |mip: u32, usage| {
-            let (dimension, aspect) = (ViewDimension::D2, Aspect::All);
-            let info = ViewInfo { format, dimension, aspect, mips: mip..mip + 1, layers: 0..1, usage };
-            // SAFETY: the texture has this level, and was made with this usage for its mips.
-            unsafe { texture.inner.native_view(device.gpu(), info, true) }
-        };
-        let step = |mip| {
-            let source = TextureView { texture: texture.clone(), inner: view(mip - 1, TextureUsage::SAMPLED)? };
-            Ok((pipeline.group(0).bind(0, &source).build()?, view(mip, TextureUsage::RENDER)?))
-        };
-        let steps = (1..texture.shape().mips).map(step).collect::<Result<_>>()?;
-        Ok(Self { texture: texture.inner.clone(), pipeline: pipeline.inner.clone(), steps })
-    }
-
-    /// Records chains level by level, so that they share their barriers.
-    pub fn record(chains: &[&Self], encoder: &mut Encoder) -> Result<()> {
-        let device = encoder.device().clone();
-        for index in 0..chains.iter().map(|chain| chain.steps.len()).max().unwrap_or(0) {
-            for chain in chains {
-                let Some((group, view)) = chain.steps.get(index) else { continue };
-                let texture = Texture { inner: chain.texture.clone(), owner: Owner::new(&device) };
-                let target = TextureView { texture, inner: view.clone() };
-                let pipeline = RenderPipeline(Pipeline { inner: chain.pipeline.clone(), device: device.clone() });
-                let mut pass = encoder.render(target.cleared([0.0; 4]));
-                pass.listing = Listing::Complete;
-                pass.pipeline(&pipeline).group(group).draw(0..3);
-                pass.end()?;
-            }
+impl MipFilter {
+    pub(super) fn check(self, subject: Subject) -> Result<()> {
+        if let Self::Cutout(threshold) = self {
+            require!(threshold > 0.0 && threshold <= 1.0, InvalidMipFilter, subject,
+                "the cut-out's threshold is {threshold}."; "Give the alpha from which a texel is drawn: above 0 and up to 1.");
         }
         Ok(())
     }
+
+    /// What it comes to for `format`, which is opaque if it has no alpha.
+    fn for_format(self, format: Format) -> Self {
+        if self.weighs_by_alpha() && format.channels() < 4 { Self::Average } else { self }
+    }
+
+    fn weighs_by_alpha(self) -> bool {
+        matches!(self, Self::StraightAlpha | Self::Cutout(_))
+    }
 }
 
-impl Device {
-    fn mip_pipeline(&self, format: Format) -> Result<Pipeline> {
-        let mut pipelines = self.0.mips.0.lock();
-        if !pipelines.contains_key(&format) {
-            let shader = self.named_shader("mips.wgsl", include_str!("level.wgsl"))?;
-            let pipeline = self.render_pipeline(&RenderPipelineDesc::new(&shader).label(CALL).color(format))?;
-            pipelines.insert(format, pipeline.inner.clone());
-        }
-        Ok(Pipeline { inner: pipelines[&format].clone(), device: self.clone() })
+/// Describes a generation of mips. By default it writes every level after the first, with the
+/// filter that the texture was [made with](crate::TextureDesc::mip_filter).
+#[derive(Clone, Debug, Default)]
+pub struct MipDesc {
+    filter: Option<MipFilter>,
+    levels: Option<Range<u32>>,
+}
+
+impl MipDesc {
+    /// The default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses `filter` in place of the texture's.
+    pub fn filter(self, filter: MipFilter) -> Self {
+        Self { filter: Some(filter), ..self }
+    }
+
+    /// Writes only these levels, from the one before them.
+    pub fn levels(self, levels: Range<u32>) -> Self {
+        Self { levels: Some(levels), ..self }
     }
 }
 
 impl Encoder {
-    /// Fills every level after the first with the area-weighted average of the one above, in linear light.
+    /// Fills every level after the first from the one above, with the texture's [`MipFilter`].
+    ///
+    /// The texture needs no usage for this. It may be 2D, an array, a cube or a volume, in any
+    /// normalised or float colour format that the device can draw to or store.
+    ///
+    /// ```
+    /// # use rhi_core::*;
+    /// # fn bloom(device: &Device) -> Result<()> {
+    /// let scene = device.texture(&TextureDesc::target(Format::Rgba16Float, 1920, 1080).mips())?;
+    /// let mut encoder = device.encoder();
+    /// encoder.render(scene.cleared(Color::WHITE)).end()?;
+    /// encoder.generate_mips(&scene)?;
+    /// device.submit(encoder)?;
+    /// # Ok(()) }
+    /// ```
     pub fn generate_mips(&mut self, texture: &Texture) -> Result<()> {
+        self.generate_mips_with([texture], &MipDesc::new())
+    }
+
+    /// Generates the mips of any number of textures, which share their barriers. If one of them is
+    /// refused, nothing is recorded.
+    pub fn generate_mips_with<'a>(
+        &mut self,
+        textures: impl IntoIterator<Item = &'a Texture>,
+        desc: &MipDesc,
+    ) -> Result<()> {
         let (device, _) = self.ready()?;
-        device.gpu().require_own(CALL, texture.inner.device, texture.label())?;
-        Chain::record(&[&Chain::new(texture)?], self)
+        let mut chains = SmallVec::<[Chain; 1]>::new();
+        for texture in textures {
+            device.gpu().require_own(CALL, texture.inner.device, texture.label())?;
+            chains.push(Chain::new(texture, desc)?);
+        }
+        Chain::record(chains.iter(), self)
     }
 }
