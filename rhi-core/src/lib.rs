@@ -20,6 +20,8 @@ pub use binding::*;
 pub use device::*;
 pub use error::{Error, Result};
 pub use format::*;
+#[cfg(feature = "image")]
+pub use image;
 pub use pitch::{Footprint, Pitch, ROW_ALIGNMENT};
 pub use resource::*;
 pub use rule::Rule;

@@ -40,6 +40,8 @@ rules! {
     LimitExceeded,
     /// An object belongs to another device.
     ForeignObject,
+    /// A file cannot be read or written.
+    Io,
 
     // Shaders.
     /// A shader does not parse or validate.
@@ -92,6 +94,8 @@ rules! {
     InvalidCopy,
     /// A readback is asked for before its encoder is submitted.
     NotSubmitted,
+    /// An image or KTX2 file is cut off, damaged or of an unknown kind.
+    InvalidFile,
 
     // Layouts and bind groups.
     /// A name or number is not a binding of the shader or layout.

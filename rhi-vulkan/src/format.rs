@@ -71,7 +71,7 @@ fn caps(instance: &Instance, adapter: &Adapter, format: Format, raw: vk::Format)
     let unnamed = native.shader_storage_image_read_without_format & native.shader_storage_image_write_without_format;
     let declarable = plain && format.is_color() && !format.is_srgb() && (format != Format::Bgra8Unorm || unnamed != 0);
 
-    let mut caps = FormatCaps::SAMPLE;
+    let mut caps = FormatCaps::SAMPLE | FormatCaps::COPY_SOURCE;
     caps.set(FormatCaps::FILTER, blends && can.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR));
     caps.set(FormatCaps::RENDER, render);
     caps.set(FormatCaps::BLEND, render && blends && can.contains(Can::COLOR_ATTACHMENT_BLEND));

@@ -125,7 +125,11 @@ pub(crate) fn format_caps(adapter: &wgpu::Adapter, device: &wgpu::Device, format
         && flags.contains(Flags::STORAGE_READ_ONLY | Flags::STORAGE_WRITE_ONLY)
         && (format != Format::Bgra8Unorm || enabled.contains(wgpu::Features::BGRA8UNORM_STORAGE));
 
+    // wgpu's OpenGL copies read through a colour attachment, and skip what cannot be one.
+    let attachable = format.is_color() && !format.is_compressed() && format != Format::Rgb9e5Ufloat;
+
     let mut caps = FormatCaps::SAMPLE;
+    caps.set(FormatCaps::COPY_SOURCE, attachable || adapter.get_info().backend != wgpu::Backend::Gl);
     caps.set(FormatCaps::FILTER, filter);
     caps.set(FormatCaps::RENDER, render);
     caps.set(FormatCaps::BLEND, render && blend);

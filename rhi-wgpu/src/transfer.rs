@@ -1,7 +1,7 @@
 //! Copies, including those that wgpu has no single call for.
 
 use rhi_core::backend::{BufferRows, TexturePlace};
-use rhi_core::{Dimension, Error, Format, Result, Rule, ViewDimension};
+use rhi_core::{Dimension, Result, ViewDimension};
 
 use crate::buffer::Buffer;
 use crate::convert;
@@ -18,7 +18,6 @@ pub(crate) struct Copier {
     /// Four one-byte texels, in which part of a word is replaced: only copies with a texture can
     /// address single bytes. Each use starts by filling it, so lists can share it.
     word: wgpu::Texture,
-    /// wgpu's OpenGL copies read through a colour attachment, and skip what cannot be one.
     opengl: bool,
 }
 
@@ -69,7 +68,6 @@ impl Copier {
         dst: wgpu::TexelCopyBufferInfo,
         size: [u32; 3],
     ) -> Result<()> {
-        self.check_readable(src.texture.shape.format)?;
         let extent = src.extent(size);
         // wgpu's OpenGL reads nothing from a cube, and the wrong slices of a volume unless it starts at 0.
         let cube = matches!(src.texture.view_dimension, ViewDimension::Cube | ViewDimension::CubeArray);
@@ -80,27 +78,6 @@ impl Copier {
             encoder.copy_texture_to_buffer(layers.as_image_copy(), dst, extent);
         } else {
             encoder.copy_texture_to_buffer(src.info, dst, extent);
-        }
-        Ok(())
-    }
-
-    pub fn copy_texture(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        src: Texels,
-        dst: Texels,
-        size: [u32; 3],
-    ) -> Result<()> {
-        self.check_readable(src.texture.shape.format)?;
-        encoder.copy_texture_to_texture(src.info, dst.info, src.extent(size));
-        Ok(())
-    }
-
-    fn check_readable(&self, format: Format) -> Result<()> {
-        if self.opengl && (format.is_compressed() || !format.is_color() || format == Format::Rgb9e5Ufloat) {
-            let problem = format!("OpenGL cannot copy from a {format:?} texture.");
-            let fix = "Read it in a shader, or choose an adapter of another API.";
-            return Err(Error::new(Rule::FormatUnsupported, "copy", problem, fix));
         }
         Ok(())
     }

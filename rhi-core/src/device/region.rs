@@ -8,7 +8,7 @@ use crate::backend::TexturePlace;
 use crate::error::{Subject, require};
 use crate::hazard::{Access, Role, Span};
 use crate::pitch::Piece;
-use crate::{Aspect, Footprint, Format, Pitch, Result};
+use crate::{Aspect, Footprint, Format, FormatCaps, Pitch, Result, TextureShape};
 
 /// A box of texels in one level of a texture, to write, read or copy.
 ///
@@ -105,8 +105,8 @@ pub(crate) struct Texels<'a> {
 }
 
 impl<'a> Texels<'a> {
-    pub fn first_level(texture: &'a TextureInner) -> Self {
-        Self { texture, mip: 0, origin: [0; 3], size: texture.shape.size, aspect: Aspect::All }
+    pub fn level(texture: &'a TextureInner, mip: u32) -> Self {
+        Self { texture, mip, origin: [0; 3], size: texture.shape.mip_size(mip), aspect: Aspect::All }
     }
 
     pub fn format(&self) -> Format {
@@ -131,30 +131,28 @@ impl<'a> Texels<'a> {
         Access { resource: self.texture.id, span, role }
     }
 
-    /// Its bytes, if it can be copied to a buffer.
+    /// Its bytes, if it has any.
     pub fn footprint(&self, call: &str) -> Result<Footprint> {
-        let samples = self.texture.shape.samples;
-        require!(samples == 1, SampleCount, self.subject(call), "a texture of {samples} samples has no bytes to transfer.";
-            "Resolve it into a texture of one sample, and use that.");
-        Footprint::of(self.subject(call), self.format(), self.aspect, self.size)
+        footprint(self.subject(call), &self.texture.shape, self.aspect, self.size)
+    }
+
+    /// Its bytes, if it can be copied to a buffer.
+    pub fn readable_footprint(&self, gpu: &Gpu, call: &str) -> Result<Footprint> {
+        let footprint = self.footprint(call)?;
+        gpu.require_caps(self.subject(call), self.format(), FormatCaps::COPY_SOURCE)?;
+        Ok(footprint)
     }
 
     /// Its bytes, if it can be copied from a buffer.
     pub fn writable_footprint(&self, call: &str) -> Result<Footprint> {
-        let (footprint, format) = (self.footprint(call)?, self.format());
-        require!(!format.has_depth() || self.aspect == Aspect::Stencil || format == Format::Depth16Unorm,
-            InvalidCopy, self.subject(call), "the depth of {format:?} cannot be written from bytes.";
-            "Use Depth16Unorm, or draw the depth with a shader.");
-        Ok(footprint)
+        writable_footprint(self.subject(call), &self.texture.shape, self.aspect, self.size)
     }
 
     /// Checks that `data` fills it at `pitch`, or exactly with tight rows if there is no pitch.
     pub fn check_write(&self, call: &str, data: &[u8], pitch: Option<Pitch>) -> Result<(Footprint, Pitch)> {
         let (footprint, given) = (self.writable_footprint(call)?, data.len() as u64);
         let Some(pitch) = pitch else {
-            require!(given == footprint.tight_bytes(), DataSize, self.subject(call),
-                "{:?} texels of {:?} take {} bytes, but {given} were given.", self.size, self.format(), footprint.tight_bytes();
-                "Give tightly packed rows of that format, or give their pitch.");
+            check_tight(self.subject(call), self.format(), self.size, footprint, data)?;
             return Ok((footprint, footprint.tight()));
         };
         footprint.check_fits(self.subject(call), pitch, given)?;
@@ -173,4 +171,38 @@ impl<'a> Texels<'a> {
             (piece, Self { origin, size, ..self })
         })
     }
+}
+
+fn footprint(subject: Subject, shape: &TextureShape, aspect: Aspect, size: [u32; 3]) -> Result<Footprint> {
+    require!(shape.samples == 1, SampleCount, subject, "a texture of {} samples has no bytes to transfer.", shape.samples;
+        "Resolve it into a texture of one sample, and use that.");
+    Footprint::of(subject, shape.format, aspect, size)
+}
+
+/// The bytes of `size` texels of such a texture, if they can be copied from a buffer.
+pub(super) fn writable_footprint(
+    subject: Subject,
+    shape: &TextureShape,
+    aspect: Aspect,
+    size: [u32; 3],
+) -> Result<Footprint> {
+    let (footprint, format) = (footprint(subject, shape, aspect, size)?, shape.format);
+    require!(!format.has_depth() || aspect == Aspect::Stencil || format == Format::Depth16Unorm,
+        InvalidCopy, subject, "the depth of {format:?} cannot be written from bytes.";
+        "Use Depth16Unorm, or draw the depth with a shader.");
+    Ok(footprint)
+}
+
+/// Checks that `data` is exactly the tight rows of `size` texels.
+pub(super) fn check_tight(
+    subject: Subject,
+    format: Format,
+    size: [u32; 3],
+    footprint: Footprint,
+    data: &[u8],
+) -> Result<()> {
+    require!(data.len() as u64 == footprint.tight_bytes(), DataSize, subject,
+        "{size:?} texels of {format:?} take {} bytes, but {} were given.", footprint.tight_bytes(), data.len();
+        "Give tightly packed rows of that format, or give their pitch.");
+    Ok(())
 }

@@ -23,7 +23,7 @@ const FULL_COUNT: usize = 1024;
 enum Job {
     /// Zeroes the buffer from `filled` on. Any data goes before that.
     Buffer { buffer: Shared<BufferInner>, data: Range<usize>, filled: u64 },
-    /// Prepares the texture. Any data is its first level, from which any chain makes the others.
+    /// Prepares the texture. Any data is its first levels, from which any chain makes the others.
     Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool, mips: Option<Box<Chain>> },
 }
 
@@ -57,11 +57,14 @@ impl Setup {
                 Job::Buffer { buffer, data, .. } => {
                     recorder.write_buffer(device, buffer, 0, &self.data[data.clone()])?
                 }
-                Job::Texture { data, .. } if data.is_empty() => {}
                 Job::Texture { texture, data, .. } => {
-                    let texels = Texels::first_level(texture);
-                    let footprint = texels.footprint("create texture")?;
-                    recorder.write_texture(device, &texels, footprint, &self.data[data.clone()], footprint.tight())?;
+                    let (mut rest, mut mip) = (&self.data[data.clone()], 0);
+                    while !rest.is_empty() {
+                        let texels = Texels::level(texture, mip);
+                        let footprint = texels.footprint("create texture")?;
+                        recorder.write_texture(device, &texels, footprint, rest, footprint.tight())?;
+                        (rest, mip) = (&rest[footprint.tight_bytes() as usize..], mip + 1);
+                    }
                 }
             }
         }
@@ -88,14 +91,14 @@ impl Device {
         if data.is_empty() && self.gpu().properties.managed {
             return Ok(());
         }
-        self.set_up(buffer.padded_size(), data, |data| Job::Buffer { buffer: buffer.clone(), data, filled })
+        self.set_up(buffer.padded_size(), &[data], |data| Job::Buffer { buffer: buffer.clone(), data, filled })
     }
 
-    /// Has a new texture prepared, zeroed if asked, and its first level filled with any `data`.
+    /// Has a new texture prepared, zeroed if asked, and its first levels filled with `data`.
     pub(super) fn set_up_texture(
         &self,
         texture: &Shared<TextureInner>,
-        data: &[u8],
+        data: &[&[u8]],
         zero: bool,
         mips: Option<Chain>,
     ) -> Result<()> {
@@ -107,7 +110,7 @@ impl Device {
         })
     }
 
-    fn set_up(&self, bytes: u64, data: &[u8], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {
+    fn set_up(&self, bytes: u64, data: &[&[u8]], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {
         let mut setup = self.0.setup.lock();
         if setup.resource_bytes >= FULL_BYTES || setup.jobs.len() >= FULL_COUNT {
             // The batch keeps its resources alive, so a program that makes and drops them without
@@ -116,8 +119,9 @@ impl Device {
             self.submit_after(&mut setup, None)?;
         }
         let start = setup.data.len();
-        setup.data.extend_from_slice(data);
-        setup.jobs.push(job(start..start + data.len()));
+        data.iter().for_each(|part| setup.data.extend_from_slice(part));
+        let end = setup.data.len();
+        setup.jobs.push(job(start..end));
         setup.resource_bytes += bytes;
         Ok(())
     }

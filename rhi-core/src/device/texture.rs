@@ -10,13 +10,15 @@ use super::gpu::{Gpu, within};
 use super::group::Owner;
 use super::lifetime::{Release, Shared};
 use super::mips::{Chain, MipDesc, MipFilter, Route, mip_chain, require_averageable};
-use super::region::Texels;
+use super::region::{check_tight, writable_footprint};
 use super::setup::MOST_BATCHED;
 use super::view::Views;
 use super::{Device, handle_traits};
 use crate::backend::{RawTexture, TextureInfo};
 use crate::error::{Subject, require};
-use crate::{Dimension, Features, Format, FormatCaps, Result, TextureShape, TextureUsage, ViewDimension};
+use crate::{Aspect, Dimension, Features, Format, FormatCaps, Result, TextureShape, TextureUsage, ViewDimension};
+
+const CREATE: &str = "create texture";
 
 /// Describes a texture. It starts with one level and one sample, for sampling only.
 #[derive(Clone, Copy, Debug)]
@@ -127,7 +129,7 @@ impl<'a> TextureDesc<'a> {
         self.mip_filter.check(subject)
     }
 
-    fn check(&self, gpu: &Gpu, subject: Subject) -> Result<()> {
+    pub(super) fn check(&self, gpu: &Gpu, subject: Subject) -> Result<()> {
         let TextureShape { format, dimension, size, mips, samples } = self.shape;
         let (limits, usage) = (gpu.limits(), self.usage);
         self.check_levels(subject)?;
@@ -170,6 +172,17 @@ impl<'a> TextureDesc<'a> {
             gpu.require_features(subject, Features::TWIN_VIEWS, "`twin_views`")?;
         }
         Ok(())
+    }
+
+    /// Checks it with the bytes of its first levels, before any memory is taken.
+    pub(super) fn check_data(&self, gpu: &Gpu, levels: &[&[u8]]) -> Result<()> {
+        let subject = Subject(CREATE, self.label);
+        self.check(gpu, subject)?;
+        levels.iter().zip(0..).try_for_each(|(level, mip)| {
+            let size = self.shape.mip_size(mip);
+            let footprint = writable_footprint(subject, &self.shape, Aspect::All, size)?;
+            check_tight(subject, self.shape.format, size, footprint, level)
+        })
     }
 
     /// The native texture, with whatever mip generation needs beyond the user's usage.
@@ -249,26 +262,35 @@ impl Device {
         self.filled_texture(desc, bytemuck::cast_slice(data))
     }
 
+    /// Makes a texture from the bytes of each of its levels, as for [`Device::texture_from`].
+    pub fn texture_from_levels(&self, desc: &TextureDesc, levels: &[impl AsRef<[u8]>]) -> Result<Texture> {
+        require!(levels.len() == desc.shape.mips as usize, DataSize, Subject(CREATE, desc.label),
+            "it has {} levels, but {} were given.", desc.shape.mips, levels.len(); "Give every level, or set `mip_count`.");
+        self.texture_with(desc, &levels.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
     fn filled_texture(&self, desc: &TextureDesc, data: &[u8]) -> Result<Texture> {
-        const CALL: &str = "create texture";
+        if desc.shape.mips > 1 && Route::of(self.gpu(), desc.shape.format).is_none() {
+            desc.check_data(self.gpu(), &[data])?;
+            require_averageable(Subject(CREATE, desc.label), &desc.shape)?;
+            return self.texture_from_levels(desc, &mip_chain(desc, data)?);
+        }
+        self.texture_with(desc, &[data])
+    }
+
+    /// Makes a texture from all of its levels, or from the first alone.
+    fn texture_with(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<Texture> {
+        desc.check_data(self.gpu(), levels)?;
         let texture = self.unset_texture(desc)?;
-        Texels::first_level(&texture.inner).check_write(CALL, data, None)?;
-        let has_mips = desc.shape.mips > 1;
-        if has_mips && Route::of(self.gpu(), desc.shape.format).is_none() {
-            require_averageable(Subject(CALL, desc.label), &desc.shape)?;
-            let levels = mip_chain(desc, data)?;
+        let generated = levels.len() < desc.shape.mips as usize;
+        let chain = generated.then(|| Chain::new(&texture, &MipDesc::new())).transpose()?;
+        if levels.iter().map(|level| level.len()).sum::<usize>() <= MOST_BATCHED {
+            self.set_up_texture(&texture.inner, levels, false, chain)?;
+        } else {
             self.set_up_texture(&texture.inner, &[], false, None)?;
             for (level, mip) in levels.iter().zip(0..) {
                 self.submit_write_texture(texture.mip(mip), level)?;
             }
-            return Ok(texture);
-        }
-        let chain = has_mips.then(|| Chain::new(&texture, &MipDesc::new())).transpose()?;
-        if data.len() <= MOST_BATCHED {
-            self.set_up_texture(&texture.inner, data, false, chain)?;
-        } else {
-            self.set_up_texture(&texture.inner, &[], false, None)?;
-            self.submit_write_texture(&texture, data)?;
             if chain.is_some() {
                 let mut encoder = self.labelled_encoder("mips");
                 Chain::record(chain.iter(), &mut encoder)?;
@@ -289,7 +311,7 @@ impl Device {
 
     /// A texture that is not prepared, so it must not reach a user before it is set up.
     fn unset_texture(&self, desc: &TextureDesc) -> Result<Texture> {
-        let (gpu, subject) = (self.gpu(), Subject("create texture", desc.label));
+        let (gpu, subject) = (self.gpu(), Subject(CREATE, desc.label));
         desc.check(gpu, subject)?;
         let info = desc.native(gpu);
         // SAFETY: the description passed WebGPU's rules, and `native` adds only supported usage.

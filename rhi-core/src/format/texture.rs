@@ -23,6 +23,9 @@ bitflags::bitflags! {
         const STORAGE = 1 << 6;
         /// Use as a `read_write` storage texture.
         const STORAGE_READ_WRITE = 1 << 7;
+        /// Being read back or copied from. Part of WebGPU; OpenGL lacks it for compressed, depth,
+        /// stencil and shared-exponent formats.
+        const COPY_SOURCE = 1 << 8;
     }
 }
 
@@ -100,7 +103,7 @@ macro_rules! formats {
             block: [$width, $height],
             channels: $channels,
             encoding: Encoding::$encoding,
-            caps: FormatCaps::SAMPLE$(.union($caps))+,
+            caps: FormatCaps::SAMPLE.union(FormatCaps::COPY_SOURCE)$(.union($caps))+,
             needs: Features::empty()$(.union(Features::$needs))?,
             twin: [$(Some(Format::$twin),)? None][0],
         }),+];

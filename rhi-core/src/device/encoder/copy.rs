@@ -11,7 +11,7 @@ use crate::device::texture::TextureInner;
 use crate::device::{BufferSlice, TextureRegion};
 use crate::error::require;
 use crate::hazard::{Access, Role, Span};
-use crate::{Aspect, BufferUsage, Dimension, Footprint, Pitch, ROW_ALIGNMENT, Result};
+use crate::{Aspect, BufferUsage, Dimension, Footprint, FormatCaps, Pitch, ROW_ALIGNMENT, Result};
 
 impl Encoder {
     /// Copies all of `src` to the start of `dst`, in another buffer. The offsets and the size are
@@ -81,7 +81,8 @@ impl Encoder {
         const CALL: &str = "copy texture to buffer";
         let (device, recorder) = self.ready()?;
         let texels = src.into().check(device.gpu(), CALL)?;
-        let (rows, access) = check_rows(device.gpu(), CALL, dst.into(), pitch, &texels, texels.footprint(CALL)?)?;
+        let (rows, access) =
+            check_rows(device.gpu(), CALL, dst.into(), pitch, &texels, texels.readable_footprint(device.gpu(), CALL)?)?;
         if !texels.is_empty() {
             recorder.before_transfer(&[texels.access(Role::Read), Access { role: Role::CopyDestination, ..access }]);
             // SAFETY: the region and its rows have passed WebGPU's rules.
@@ -114,6 +115,7 @@ impl Encoder {
         let shared = read.span.overlaps(&written.span) || (from.dimension == Dimension::D3 && src.mip == dst.mip);
         require!(src.texture.id != dst.texture.id || !shared, InvalidCopy, subject,
             "the source and destination share a level and layer of one texture."; "Copy through a second texture.");
+        device.gpu().require_caps(src.subject(CALL), from.format, FormatCaps::COPY_SOURCE)?;
         if !src.is_empty() {
             recorder.before_transfer(&[read, written]);
             // SAFETY: both regions have passed WebGPU's rules.

@@ -35,7 +35,7 @@ impl Encoder {
         const CALL: &str = "read texture";
         let (device, recorder) = self.ready()?;
         let texels = region.into().check(device.gpu(), CALL)?;
-        let footprint = texels.footprint(CALL)?;
+        let footprint = texels.readable_footprint(device.gpu(), CALL)?;
         let (aligned, step) = (footprint.aligned(), device.0.staging.piece_size());
         let mut parts = Vec::new();
         for (piece, _) in texels.pieces(footprint, step) {

@@ -20,6 +20,9 @@ pub use cpu::mip_chain;
 pub(crate) use kernel::Kernels;
 pub(crate) use route::{Route, require_averageable};
 use smallvec::SmallVec;
+#[cfg(all(feature = "image", not(target_family = "wasm")))]
+pub(crate) use texel::to_srgb;
+pub(crate) use texel::{Codec, from_srgb};
 
 use super::{Encoder, Texture};
 use crate::error::{Subject, require};

@@ -7,19 +7,24 @@ use half::f16;
 use crate::{Encoding, Format};
 
 /// The linear value of each sRGB byte.
-static FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| {
-        let coded = byte as f64 / 255.0;
-        (if coded <= 0.04045 { coded / 12.92 } else { ((coded + 0.055) / 1.055).powf(2.4) }) as f32
-    })
-});
+static FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| from_srgb(byte as f64 / 255.0)));
+
+/// Removes the sRGB curve.
+pub(crate) fn from_srgb(coded: f64) -> f32 {
+    (if coded <= 0.04045 { coded / 12.92 } else { ((coded + 0.055) / 1.055).powf(2.4) }) as f32
+}
+
+/// Applies the sRGB curve.
+pub(crate) fn to_srgb(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
 
 /// Reads and writes the texels of an uncompressed normalised or float colour format.
 ///
 /// Channels keep the order that they have in memory, since no filter tells red from blue. Those that
 /// the format lacks read as 0.
 #[derive(Clone, Copy)]
-pub(super) struct Codec {
+pub(crate) struct Codec {
     format: Format,
     encoding: Encoding,
     /// The width of each channel, from the lowest bit up.
@@ -120,8 +125,7 @@ impl Codec {
     fn encode_channel(self, channel: usize, value: f32, steps: u32) -> u32 {
         let nearest = |value: f32, least: f32| (value.clamp(least, 1.0) * steps as f32).round_ties_even() as i32 as u32;
         match (self.encoding, self.bits[channel]) {
-            (Encoding::Srgb, _) if channel < 3 && value <= 0.003_130_8 => nearest(12.92 * value, 0.0),
-            (Encoding::Srgb, _) if channel < 3 => nearest(1.055 * value.powf(1.0 / 2.4) - 0.055, 0.0),
+            (Encoding::Srgb, _) if channel < 3 => nearest(to_srgb(value), 0.0),
             (Encoding::Snorm, _) => nearest(value, -1.0),
             (Encoding::Float, 32) => value.to_bits(),
             (Encoding::Float, 16) => f16::from_f32(value).to_bits().into(),
