@@ -5,6 +5,7 @@
 
 mod draw;
 mod grid;
+mod mips;
 mod objects;
 
 use anyhow::Result;
@@ -13,7 +14,18 @@ use crate::contender::Contender;
 use crate::setup::Gpu;
 
 /// Every workload, in the order of the table.
-pub const WORKLOADS: &[Workload] = &[draw::WORKLOAD, objects::WORKLOAD];
+pub const WORKLOADS: &[Workload] = &[
+    draw::WORKLOAD,
+    objects::WORKLOAD,
+    mips::WORKLOAD,
+    mips::ODD,
+    mips::SCREEN,
+    mips::SRGB,
+    mips::HALF,
+    mips::CUBE,
+    mips::TINY,
+    mips::BATCH,
+];
 
 /// A piece of work that several contenders do alike.
 pub struct Workload {

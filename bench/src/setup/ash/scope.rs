@@ -97,6 +97,18 @@ impl Scope {
         Ok(buffer.raw)
     }
 
+    /// An unwritten image, of a kind that the device has.
+    pub fn image(&mut self, info: &vk::ImageCreateInfo) -> Result<vk::Image> {
+        // SAFETY: the image is bound once, to memory that meets its requirements.
+        unsafe {
+            let image = self.own(self.gpu.device.create_image(info, None)?, ash::Device::destroy_image);
+            let requirements = self.gpu.device.get_image_memory_requirements(image);
+            let (memory, offset, _) = self.allocate(requirements, MemoryLocation::GpuOnly, false)?;
+            self.gpu.device.bind_image_memory(image, memory, offset)?;
+            Ok(image)
+        }
+    }
+
     /// A target that can be read back.
     pub fn target(&mut self, size: Size) -> Result<Target> {
         let info = vk::ImageCreateInfo::default()
@@ -107,12 +119,9 @@ impl Scope {
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC);
-        // SAFETY: every device has this format for these uses. The image is bound before its view is made.
+        let image = self.image(&info)?;
+        // SAFETY: every device has this format for these uses, and the image is bound.
         unsafe {
-            let image = self.own(self.gpu.device.create_image(&info, None)?, ash::Device::destroy_image);
-            let requirements = self.gpu.device.get_image_memory_requirements(image);
-            let (memory, offset, _) = self.allocate(requirements, MemoryLocation::GpuOnly, false)?;
-            self.gpu.device.bind_image_memory(image, memory, offset)?;
             let info = vk::ImageViewCreateInfo::default()
                 .image(image)
                 .view_type(vk::ImageViewType::TYPE_2D)
