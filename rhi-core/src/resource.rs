@@ -30,6 +30,9 @@ bitflags::bitflags! {
         const STORAGE = 1 << 1;
         /// Use as an attachment.
         const RENDER = 1 << 2;
+        /// With `RENDER` alone: an attachment that lasts for one pass, such as depth or samples to
+        /// resolve. It starts each pass cleared or as zero, and cannot be written, copied or read.
+        const TRANSIENT = 1 << 3;
     }
 }
 

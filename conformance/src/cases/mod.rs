@@ -19,6 +19,7 @@ macro_rules! topics {
 mod bad_input;
 mod binds;
 mod compute;
+mod interrupts;
 mod layout;
 mod lifetime;
 mod mips;
@@ -33,6 +34,7 @@ topics! {
     bad_input,
     binds,
     compute,
+    interrupts,
     layout,
     lifetime,
     mips,

@@ -21,6 +21,7 @@ mod commands;
 mod handle;
 mod info;
 mod null;
+mod tape;
 
 use std::any::Any;
 use std::ptr::NonNull;
@@ -32,6 +33,7 @@ pub use info::*;
 pub use naga;
 pub(crate) use null::NullCommands;
 pub use null::{Call, Null};
+pub(crate) use tape::Tape;
 
 use crate::{Format, FormatCaps, Result, SamplerDesc};
 

@@ -172,6 +172,14 @@ impl Ticket {
         graveyard.out.push_back(number);
         Self { number, gpu: gpu.clone() }
     }
+
+    /// Another ticket that keeps alive all that this one does.
+    pub fn twin(&self) -> Self {
+        let mut graveyard = self.gpu.graveyard.lock();
+        let position = graveyard.out.partition_point(|&number| number < self.number);
+        graveyard.out.insert(position, self.number);
+        Self { number: self.number, gpu: self.gpu.clone() }
+    }
 }
 
 impl Drop for Ticket {

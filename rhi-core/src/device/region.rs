@@ -68,6 +68,8 @@ impl<'a> TextureRegion<'a> {
         let texture = &*self.texture.inner;
         gpu.require_own(call, texture.device, &texture.label)?;
         let (shape, subject) = (&texture.shape, Subject(call, &texture.label));
+        require!(!texture.usage.contains(crate::TextureUsage::TRANSIENT), MissingUsage, subject,
+            "the texture is transient, so it has no texels outside a pass."; "Make it without TRANSIENT.");
         let Self { mip, origin, .. } = *self;
         require!(mip < shape.mips, OutOfBounds, subject, "level {mip} was asked for, but the texture has {}.", shape.mips;
             "Choose among its levels, or make it with `mips()`.");

@@ -144,6 +144,8 @@ impl<'a> TextureDesc<'a> {
         within(subject, "its number of layers", layers, "max_texture_layers", limits.max_texture_layers)?;
 
         require!(!usage.is_empty(), MissingUsage, subject, "it has no usage."; "Give it at least one.");
+        require!(!usage.contains(TextureUsage::TRANSIENT) || (usage - TextureUsage::TRANSIENT == TextureUsage::RENDER && mips == 1),
+            MissingUsage, subject, "it is transient, with {usage:?} and {mips} levels."; "Give it RENDER | TRANSIENT alone, and one level.");
         let mut needed = FormatCaps::SAMPLE;
         needed.set(FormatCaps::STORAGE, usage.contains(TextureUsage::STORAGE));
         needed.set(FormatCaps::RENDER, usage.contains(TextureUsage::RENDER));
@@ -161,7 +163,7 @@ impl<'a> TextureDesc<'a> {
 
         require!(samples == 1 || samples == 4, SampleCount, subject, "it has {samples} samples."; "Use 1 or 4.");
         let plain_target = self.view_dimension == ViewDimension::D2 && mips == 1;
-        require!(samples == 1 || (plain_target && usage - TextureUsage::SAMPLED == TextureUsage::RENDER),
+        require!(samples == 1 || (plain_target && usage - TextureUsage::SAMPLED - TextureUsage::TRANSIENT == TextureUsage::RENDER),
             SampleCount, subject, "a multisampled texture is 2D with one level and layer, for rendering and not storage.";
             "Start from `TextureDesc::target`, and resolve into another texture.");
         if self.view_dimension == ViewDimension::CubeArray {

@@ -53,7 +53,7 @@ impl Encoder {
     /// Opens a named group of commands, which debuggers such as RenderDoc show.
     pub fn push_debug_group(&mut self, label: &str) -> Result<()> {
         let recorder = self.recorder()?;
-        recorder.state.debug_depth += 1;
+        recorder.state.debug_groups.push(label);
         // SAFETY: the list is recording, and `finish` checks that the group is closed.
         unsafe { recorder.commands.push_debug_group(label) };
         Ok(())
@@ -62,9 +62,8 @@ impl Encoder {
     /// Closes the innermost debug group.
     pub fn pop_debug_group(&mut self) -> Result<()> {
         let recorder = self.recorder()?;
-        require!(recorder.state.debug_depth > 0, DebugGroup, Subject("encoder", &recorder.state.label),
+        require!(recorder.state.debug_groups.pop(), DebugGroup, Subject("encoder", &recorder.state.label),
             "no debug group is open."; "Pop each group once.");
-        recorder.state.debug_depth -= 1;
         // SAFETY: the list is recording, and a group is open outside any pass.
         unsafe { recorder.commands.pop_debug_group() };
         Ok(())
@@ -74,6 +73,10 @@ impl Encoder {
     /// work off the thread that submits. Commands after it are refused.
     pub fn finish(&mut self) -> Result<()> {
         self.parts().1.finish()
+    }
+
+    pub(super) fn over(device: &Device, recorder: Box<Recorder>) -> Self {
+        Self { recorder: Some(recorder), device: device.clone() }
     }
 
     #[inline]

@@ -1,12 +1,15 @@
 //! What lies behind an encoder: a native list and its books, reused from frame to frame.
 
+mod lend;
+
 use std::sync::Arc;
 
 use super::memory::HostMemory;
-use crate::backend::{Barrier, Commands, NullCommands, Work};
+use crate::backend::{Barrier, Commands, NullCommands, Tape, Work};
 use crate::device::CommandCounts;
 use crate::device::gpu::Gpu;
 use crate::device::lifetime::Ticket;
+use crate::device::pass::DebugGroups;
 use crate::error::{Subject, error, require};
 use crate::hazard::{Access, Listing, Planner, Scope};
 use crate::{Error, Result};
@@ -17,6 +20,8 @@ pub(crate) struct Recorder {
     pub state: RecorderState,
     /// Takes the commands of a pass that could not begin.
     pub sink: NullCommands,
+    /// Holds the body of a render pass whose native pass has yet to begin.
+    pub tape: Tape,
     /// Why there is no native list, in which case `commands` ignores everything.
     broken: Option<Error>,
     gpu: Arc<Gpu>,
@@ -36,7 +41,7 @@ pub(crate) struct RecorderState {
     pub label: String,
     pub memory: HostMemory,
     pub counts: CommandCounts,
-    pub debug_depth: u32,
+    pub debug_groups: DebugGroups,
     /// What the open render pass has used.
     pub scope: Scope,
     /// Room for the accesses of one command.
@@ -45,6 +50,8 @@ pub(crate) struct RecorderState {
     planner: Option<Planner>,
     phase: Phase,
     ticket: Option<Ticket>,
+    /// Names the interruption that it is lent to, or is 0.
+    loan: u64,
 }
 
 impl RecorderState {
@@ -93,7 +100,14 @@ impl Recorder {
         };
         let planner = (!gpu.properties.managed).then(Planner::default);
         let state = RecorderState { planner, ..RecorderState::default() };
-        Box::new(Self { commands, state, sink: NullCommands::default(), broken, gpu: gpu.clone() })
+        Box::new(Self {
+            commands,
+            state,
+            sink: NullCommands::default(),
+            tape: Tape::default(),
+            broken,
+            gpu: gpu.clone(),
+        })
     }
 
     /// Starts recording. It is new or has been closed.
@@ -111,8 +125,10 @@ impl Recorder {
             return Ok(());
         }
         state.require_recording()?;
-        require!(state.debug_depth == 0, DebugGroup, Subject("encoder", &state.label),
-            "{} debug groups are still open.", state.debug_depth; "Pop each group that you push.");
+        require!(!state.is_lent(), UnfinishedPass, Subject("encoder", &state.label),
+            "it is in the middle of an interrupted pass."; "Finish or submit it after that pass ends.");
+        require!(state.debug_groups.depth() == 0, DebugGroup, Subject("encoder", &state.label),
+            "{} debug groups are still open.", state.debug_groups.depth(); "Pop each group that you push.");
         // SAFETY: the list is recording, outside any pass and debug group.
         let finished = unsafe {
             // This is what lets the next encoder start with nothing outstanding.
@@ -135,7 +151,8 @@ impl Recorder {
         state.scope.clear();
         state.label.clear();
         state.counts = CommandCounts::default();
-        state.debug_depth = 0;
+        state.debug_groups.clear();
+        state.loan = 0;
         state.ticket = None;
         self.broken.is_none()
     }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::Format;
 use crate::device::{Texture, TextureView};
+use crate::{Format, TextureUsage};
 
 /// A clear colour, in linear light. Integer targets take whole numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,6 +40,10 @@ impl<'a> Target<'a> {
         match self {
             Self::Texture(texture) | Self::View(TextureView { texture, .. }) => texture,
         }
+    }
+
+    pub fn is_transient(self) -> bool {
+        self.texture().usage().contains(TextureUsage::TRANSIENT)
     }
 
     pub fn format(self) -> Format {
@@ -92,7 +96,8 @@ impl<'a> Attachment<'a> {
         Self { stencil: Start::ReadOnly, ..self }
     }
 
-    /// Does not keep the result. The attachment then reads as zero.
+    /// Does not keep the result. The attachment then reads as zero, which can take a pass of its
+    /// own. A [transient](TextureUsage::TRANSIENT) texture is always discarded, at no cost.
     pub fn discard(self) -> Self {
         Self { store: false, ..self }
     }

@@ -4,8 +4,12 @@
 //! backend. Otherwise it first binds what is *dirty*, after finding the native group for what is
 //! *stale*. The usual setters leave nothing stale, so that path has no lock, hash or allocation.
 
+mod resume;
+
+pub(super) use resume::Bookmark;
 use smallvec::SmallVec;
 
+use super::DebugGroups;
 use crate::backend::{Commands, RawGroup};
 use crate::device::encoder::{Recorder, RecorderState};
 use crate::device::gpu::{aligned, within};
@@ -71,7 +75,7 @@ pub(super) struct Binder<'e> {
     /// Whether each use must also go with all the others of the pass, as in a render pass.
     shares_scope: bool,
     immediates: [u8; Limits::CEILING.max_immediate_size as usize],
-    debug_depth: u32,
+    debug_groups: DebugGroups,
     /// Whether a native pass is open.
     open: bool,
     error: Option<Error>,
@@ -99,7 +103,7 @@ impl<'e> Binder<'e> {
             pipeline: None,
             shares_scope,
             immediates: [0; _],
-            debug_depth: 0,
+            debug_groups: DebugGroups::default(),
             open: error.is_none(),
             error,
         }
@@ -122,14 +126,11 @@ impl<'e> Binder<'e> {
         if !std::mem::take(&mut self.open) {
             return false;
         }
-        if self.debug_depth != 0 {
-            self.fail(error!(DebugGroup, "end pass", "{} debug groups are still open.", self.debug_depth; "Pop each group that you push."));
+        if self.debug_groups.depth() != 0 {
+            self.fail(error!(DebugGroup, "end pass", "{} debug groups are still open.", self.debug_groups.depth(); "Pop each group that you push."));
         }
-        // SAFETY: a pass is open, with that many groups open inside it.
-        unsafe {
-            (0..self.debug_depth).for_each(|_| self.commands.pop_debug_group());
-            self.commands.end_pass();
-        }
+        // SAFETY: a pass is open, and no command follows.
+        unsafe { self.suspend() };
         let outcome = self.outcome();
         self.state.leave_pass(&outcome);
         outcome.is_ok()
@@ -140,17 +141,16 @@ impl<'e> Binder<'e> {
     }
 
     pub fn push_debug_group(&mut self, label: &str) {
-        self.debug_depth += 1;
+        self.debug_groups.push(label);
         // SAFETY: `end` closes any group that is left open.
         unsafe { self.commands.push_debug_group(label) };
     }
 
     pub fn pop_debug_group(&mut self) {
-        if self.debug_depth == 0 {
+        if !self.debug_groups.pop() {
             return self
                 .fail(error!(DebugGroup, "pop debug group", "none is open in this pass."; "Pop each group once."));
         }
-        self.debug_depth -= 1;
         // SAFETY: a group is open in this pass.
         unsafe { self.commands.pop_debug_group() };
     }

@@ -6,11 +6,14 @@
 mod attachment;
 mod binder;
 mod compute;
+mod debug_groups;
 mod render;
+mod segment;
 mod target;
 
 pub use attachment::{Attachment, Color, RenderPassDesc};
 pub use compute::ComputePass;
+pub(crate) use debug_groups::DebugGroups;
 pub use render::RenderPass;
 
 /// Gives a pass with a `binder` the methods that both kinds have.

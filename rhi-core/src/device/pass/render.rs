@@ -1,14 +1,17 @@
 //! Render passes.
 
 use std::ops::Range;
+use std::ptr::NonNull;
 
-use super::binder::{Binder, usage_conflict};
+use super::binder::{Binder, Bookmark, usage_conflict};
+use super::segment::{Lent, Segments};
 use super::target::Framebuffer;
 use super::{Color, RenderPassDesc, binding_methods};
-use crate::backend::{Barrier, DynamicState, IndexInfo, Position, RawBuffer, Work};
+use crate::backend::{DynamicState, IndexInfo, RawBuffer};
+use crate::device::encoder::Recorder;
 use crate::device::gpu::{aligned, within};
 use crate::device::pipeline::VertexNeed;
-use crate::device::{BufferSlice, Encoder, RenderPipeline};
+use crate::device::{BufferSlice, Device, Encoder, RenderPipeline};
 use crate::error::{Subject, error, require};
 use crate::hazard::{Listing, Role};
 use crate::{BufferUsage, Error, IndexFormat, Limits, Result, Topology};
@@ -24,14 +27,17 @@ struct VertexSlot {
 
 /// Records draws. Whatever is set stays set until it is replaced, and is only borrowed for the call.
 pub struct RenderPass<'e> {
-    binder: Binder<'e>,
+    pub(super) binder: Binder<'e>,
     vertex_needs: &'e [VertexNeed],
     topology: Topology,
     vertices: [VertexSlot; MOST_VERTEX_BUFFERS],
     /// How many of them the device has.
     vertex_slots: u32,
     indices: Option<IndexInfo>,
-    framebuffer: Framebuffer,
+    /// The last state of each kind that was set.
+    pub(super) dynamic: [Option<DynamicState>; 4],
+    pub(super) recorder: Lent,
+    pub(super) segments: Segments,
     /// `Complete` only in the core's own passes, which watch every view that they bind.
     pub(crate) listing: Listing,
 }
@@ -44,23 +50,56 @@ impl Encoder {
 
     fn begin_render(&mut self, desc: &RenderPassDesc) -> RenderPass<'_> {
         let (device, recorder) = self.parts();
-        let mut framebuffer = Framebuffer::default();
-        let begun = recorder.state.require_recording().and_then(|()| {
+        let segments = recorder.state.require_recording().and_then(|()| {
             recorder.state.scope.clear();
-            framebuffer = Framebuffer::new(device.gpu(), desc, &mut recorder.state.scope)?;
-            // SAFETY: the list is recording outside any pass, and the attachments have been checked.
-            unsafe { recorder.commands.begin_render(&framebuffer.info(desc.label)) };
-            Ok(())
+            let framebuffer = Framebuffer::new(device.gpu(), desc, &mut recorder.state.scope)?;
+            Ok(Segments::new(device.gpu(), desc.label, framebuffer))
         });
-        RenderPass {
-            binder: Binder::new(device, recorder, begun, true),
+        RenderPass::new(device, recorder, segments)
+    }
+}
+
+impl<'e> RenderPass<'e> {
+    /// Begins a pass, or makes one that has failed.
+    pub(super) fn new(device: &'e Device, recorder: &'e mut Recorder, segments: Result<Segments>) -> Self {
+        let (segments, begun) = match segments {
+            Ok(segments) => (segments, Ok(())),
+            Err(error) => (Segments::default(), Err(error)),
+        };
+        let mut recorder = NonNull::from(recorder);
+        let mut pass = Self {
+            // SAFETY: it is borrowed for `'e`, and only `with_recorder` uses the pointer again.
+            binder: Binder::new(device, unsafe { recorder.as_mut() }, begun, true),
             vertex_needs: &[],
             topology: Topology::default(),
             vertices: Default::default(),
             vertex_slots: device.limits().max_vertex_buffers,
             indices: None,
-            framebuffer,
+            dynamic: [None; 4],
+            recorder: Lent(recorder),
+            segments,
             listing: Listing::Watched,
+        };
+        if !pass.binder.has_failed() {
+            pass.with_recorder(Segments::begin);
+        }
+        pass
+    }
+
+    /// Binds its pipeline, groups and buffers again, after the backend has lost them.
+    pub(super) fn rebind(&mut self, bookmark: Bookmark) {
+        self.binder.rebind(bookmark);
+        // SAFETY: each was checked when it was set, and the encoder's ticket has kept it alive.
+        unsafe {
+            for (slot, bound) in (0..).zip(&self.vertices).filter(|(_, bound)| bound.size != 0) {
+                let Some(buffer) = bound.buffer else { continue };
+                self.binder.state.counts.buffer_binds += 1;
+                self.binder.commands.set_vertices(slot, buffer, bound.offset, bound.size);
+            }
+            if let Some(indices) = self.indices.filter(|indices| indices.size != 0) {
+                self.binder.state.counts.buffer_binds += 1;
+                self.binder.commands.set_indices(&indices);
+            }
         }
     }
 }
@@ -68,7 +107,7 @@ impl Encoder {
 impl RenderPass<'_> {
     /// The width and height of its attachments.
     pub fn size(&self) -> [u32; 2] {
-        self.framebuffer.size
+        self.segments.framebuffer.size
     }
 
     /// Sets the pipeline. Groups, uniforms and buffers stay bound.
@@ -82,7 +121,7 @@ impl RenderPass<'_> {
     }
 
     fn switch(&mut self, pipeline: &RenderPipeline) -> Result<()> {
-        let (inner, framebuffer) = (self.binder.adopt(pipeline)?, &self.framebuffer);
+        let (inner, framebuffer) = (self.binder.adopt(pipeline)?, &self.segments.framebuffer);
         let (recipe, subject) = (inner.recipe.render(), Subject("set pipeline", &inner.label));
         require!(recipe.targets == framebuffer.targets, TargetMismatch, subject,
             "the pipeline is for {}, but the pass has {}.", recipe.targets, framebuffer.targets;
@@ -190,6 +229,12 @@ impl RenderPass<'_> {
 
     fn set_state(&mut self, state: DynamicState, valid: bool, fix: impl FnOnce() -> String) -> &mut Self {
         if valid {
+            self.dynamic[match state {
+                DynamicState::Viewport { .. } => 0,
+                DynamicState::Scissor(_) => 1,
+                DynamicState::BlendConstant(_) => 2,
+                DynamicState::StencilReference(_) => 3,
+            }] = Some(state);
             // SAFETY: the caller has checked it under WebGPU's rules.
             unsafe { self.binder.commands.set_state(state) };
         } else {
@@ -289,27 +334,7 @@ impl RenderPass<'_> {
 
     fn close(&mut self) -> Result<()> {
         if self.binder.end() {
-            let Binder { commands, state, device, .. } = &mut self.binder;
-            let scope = std::mem::take(&mut state.scope);
-            let barrier = state.plan(Work::RENDER, self.listing, scope.accesses());
-            state.scope = scope;
-            // SAFETY: the list is recording, just after a render pass, whose attachments are valid
-            // for another pass too.
-            unsafe {
-                if let Some(barrier) = barrier {
-                    commands.seek(Position::BeforePass);
-                    commands.barrier(barrier);
-                    commands.seek(Position::End);
-                }
-                if !device.gpu().properties.managed
-                    && let Some(discarded) = self.framebuffer.discarded()
-                {
-                    // The planner counts this as part of the pass, which wrote the same texels.
-                    commands.barrier(Barrier { after: Work::RENDER, host_reads: false });
-                    commands.begin_render(&discarded.info("zero discarded"));
-                    commands.end_pass();
-                }
-            }
+            self.end_segment(true);
         }
         self.binder.outcome()
     }

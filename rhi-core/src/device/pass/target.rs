@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::attachment::{Attachment, Color, RenderPassDesc, Start, Target};
 use super::binder::usage_conflict;
-use crate::backend::{ColorInfo, DepthStencilInfo, Ops, RenderPassInfo};
+use crate::backend::{ColorInfo, DepthStencilInfo, Ops, RawView, RenderPassInfo};
 use crate::device::ViewDesc;
 use crate::device::gpu::Gpu;
 use crate::device::pipeline::{Targets, without_trailing_gaps};
@@ -21,6 +21,8 @@ pub(super) struct Framebuffer {
     pub targets: Targets,
     colors: SmallVec<[Option<ColorInfo>; 2]>,
     depth_stencil: Option<DepthStencilInfo>,
+    /// The views of transient textures among them.
+    transient: SmallVec<[RawView; 2]>,
 }
 
 /// An attachment's width and height, and its sample count.
@@ -32,13 +34,14 @@ struct Checker<'a> {
     subject: Subject<'a>,
     scope: &'a mut Scope,
     first: Option<Extent>,
+    transient: SmallVec<[RawView; 2]>,
 }
 
 impl Framebuffer {
     /// Checks a description, and adds its attachments to `scope`.
     pub fn new(gpu: &Gpu, desc: &RenderPassDesc, scope: &mut Scope) -> Result<Self> {
         let subject = Subject("render pass", desc.label);
-        let mut checker = Checker { gpu, subject, scope, first: None };
+        let mut checker = Checker { gpu, subject, scope, first: None, transient: SmallVec::new() };
         let colors = without_trailing_gaps(&desc.colors).iter();
         let colors = colors.map(|color| color.as_ref().map(|color| checker.color(color)).transpose());
         let colors: SmallVec<_> = colors.collect::<Result<_>>()?;
@@ -48,7 +51,7 @@ impl Framebuffer {
         let (size, samples) = checker.first.unwrap_or_default();
         let formats = colors.iter().map(|color: &Option<ColorInfo>| color.map(|color| color.format));
         let targets = Targets::new(gpu, subject, formats, depth_stencil.map(|info| info.format), samples)?;
-        Ok(Self { size, targets, colors, depth_stencil })
+        Ok(Self { size, targets, colors, depth_stencil, transient: checker.transient })
     }
 
     pub fn info<'a>(&'a self, label: &'a str) -> RenderPassInfo<'a> {
@@ -63,24 +66,56 @@ impl Framebuffer {
         self.depth_stencil.is_some_and(|info| info.stencil.is_some())
     }
 
+    pub fn resolves(&self) -> bool {
+        self.colors.iter().flatten().any(|color| color.resolve.is_some())
+    }
+
+    /// Whether the last native pass ends in another way than the ones before it.
+    pub fn has_ending(&self) -> bool {
+        self.resolves() || self.discarded(true).is_some()
+    }
+
+    /// The attachments of one native pass: only the first clears, and only the last resolves and discards.
+    pub fn segment(&self, resumed: bool, is_last: bool) -> Self {
+        fn adjust<T>(ops: Ops<T>, resumed: bool, is_last: bool) -> Ops<T> {
+            Ops { clear: ops.clear.filter(|_| !resumed), store: ops.store || !is_last }
+        }
+        let mut segment = self.clone();
+        for color in segment.colors.iter_mut().flatten() {
+            (color.ops, color.resolve) = (adjust(color.ops, resumed, is_last), color.resolve.filter(|_| is_last));
+        }
+        if let Some(info) = &mut segment.depth_stencil {
+            info.depth = info.depth.map(|ops| adjust(ops, resumed, is_last));
+            info.stencil = info.stencil.map(|ops| adjust(ops, resumed, is_last));
+        }
+        segment
+    }
+
     /// The attachments that are discarded, set to be cleared to zero and stored.
-    pub fn discarded(&self) -> Option<Self> {
+    pub fn discarded(&self, with_transient: bool) -> Option<Self> {
+        let counts = |view: RawView| with_transient || !self.transient.contains(&view);
         fn zeroed<T: Default>(ops: Ops<T>) -> Option<Ops<T>> {
             (!ops.store).then(|| Ops { clear: Some(T::default()), store: true })
         }
-        let colors = self.colors.iter().flatten();
+        let colors = self.colors.iter().flatten().filter(|color| counts(color.view));
         let colors: SmallVec<_> = colors
             .filter_map(|color| Some(Some(ColorInfo { ops: zeroed(color.ops)?, resolve: None, ..*color })))
             .collect();
         let depth_stencil = self
             .depth_stencil
+            .filter(|info| counts(info.view))
             .map(|info| DepthStencilInfo {
                 depth: info.depth.and_then(zeroed),
                 stencil: info.stencil.and_then(zeroed),
                 ..info
             })
             .filter(|info| info.depth.is_some() || info.stencil.is_some());
-        (!colors.is_empty() || depth_stencil.is_some()).then_some(Self { colors, depth_stencil, ..*self })
+        (!colors.is_empty() || depth_stencil.is_some()).then_some(Self {
+            colors,
+            depth_stencil,
+            transient: SmallVec::new(),
+            ..*self
+        })
     }
 }
 
@@ -117,6 +152,9 @@ impl Checker<'_> {
             "{label:?} is {size:?}, but the first attachment is {first_size:?}."; "Give all attachments one size.");
         require!(samples == first_samples, SampleCount, self.subject,
             "{label:?} has {samples} samples, but the first attachment has {first_samples}."; "Give all attachments one count.");
+        if target.is_transient() {
+            self.transient.push(view.raw);
+        }
         Ok(view)
     }
 
@@ -145,10 +183,12 @@ impl Checker<'_> {
                 "{label:?} has {samples} samples and resolves into a texture with {}.", shape.1; "Resolve from 4 samples into 1.");
             require!(shape.0 == size && into.format() == format, InvalidAttachment, self.subject,
                 "{label:?} is {size:?} {format:?}, but resolves into {:?} {:?}.", shape.0, into.format(); "Give both one size and format.");
+            require!(!into.is_transient(), InvalidAttachment, self.subject,
+                "{label:?} resolves into {:?}, which is transient.", into.texture().label(); "Resolve into a texture that is kept.");
             self.gpu.require_caps(self.subject, format, FormatCaps::RESOLVE)?;
             self.add(into, &resolved, Aspect::All, Role::Attachment).map(|()| resolved.raw)
         });
-        let ops = Ops { clear: color.map(|color| color.0), store };
+        let ops = ops(target, color.map(|color| color.0), store);
         Ok(ColorInfo { view: view.raw, format, ops, resolve: resolve.transpose()? })
     }
 
@@ -167,7 +207,7 @@ impl Checker<'_> {
         Ok(DepthStencilInfo { view: view.raw, format, depth, stencil })
     }
 
-    fn aspect<T>(
+    fn aspect<T: Default>(
         &mut self,
         target: Target,
         view: &View,
@@ -182,12 +222,23 @@ impl Checker<'_> {
             return Ok(None);
         }
         let ops = match start {
-            Start::Load => Some(Ops { clear: None, store }),
-            Start::Clear(value) => Some(Ops { clear: Some(value), store }),
+            Start::Load => Some(ops(target, None, store)),
+            Start::Clear(value) => Some(ops(target, Some(value), store)),
             Start::ReadOnly => None,
         };
+        require!(ops.is_some() || !target.is_transient(), InvalidAttachment, self.subject,
+            "{:?} is transient, so it holds no {aspect:?} to read.", target.texture().label(); "Clear it, or use a texture that is kept.");
         self.add(target, view, aspect, if ops.is_some() { Role::Attachment } else { Role::Read })?;
         Ok(ops)
+    }
+}
+
+/// How an aspect starts and ends. A transient one is never loaded or kept, so it needs no zeroing.
+fn ops<T: Default>(target: Target, clear: Option<T>, store: bool) -> Ops<T> {
+    if target.is_transient() {
+        Ops { clear: Some(clear.unwrap_or_default()), store: false }
+    } else {
+        Ops { clear, store }
     }
 }
 
