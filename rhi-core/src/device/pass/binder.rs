@@ -225,6 +225,7 @@ impl<'e> Binder<'e> {
                 slot.uses = &[];
                 self.pending &= !(STALE << index);
                 if slot.native != Some(plain.raw) {
+                    plain.raw.prefetch();
                     slot.native = Some(plain.raw);
                     self.pending |= DIRTY << index;
                 }
