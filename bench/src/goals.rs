@@ -22,6 +22,7 @@ pub const GOALS: &[Goal] = &[
     Goal("dispatch", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("bind-groups", RhiVulkan, WgpuTuned, Faster(5.0)),
     Goal("bind-groups", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("passes", RhiVulkan, WgpuTuned, Faster(2.0)),
     Goal("small-writes", RhiVulkan, WgpuTuned, Faster(15.0)),
     Goal("small-writes", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("upload", RhiVulkan, Wgpu, Faster(5.0)),

@@ -37,6 +37,8 @@ pub struct Scope {
     pub encoder: blade::CommandEncoder,
     /// The pipelines, in the order of their creation.
     pub pipelines: Vec<blade::RenderPipeline>,
+    /// The compute pipelines, likewise.
+    pub kernels: Vec<blade::ComputePipeline>,
     buffers: Vec<blade::Buffer>,
     targets: Vec<Target>,
     pending: Option<blade::SyncPoint>,
@@ -51,6 +53,7 @@ impl Scope {
             context: context.clone(),
             encoder: context.create_command_encoder(desc),
             pipelines: Vec::new(),
+            kernels: Vec::new(),
             buffers: Vec::new(),
             targets: Vec::new(),
             pending: None,
@@ -99,8 +102,7 @@ impl Scope {
 
     /// Adds to `pipelines` one that draws triangles of [`Vertex`] into a [`Target`].
     pub fn add_render_pipeline(&mut self, wgsl: &str, data_layouts: &[&blade::ShaderDataLayout]) -> Result<()> {
-        let desc = blade::ShaderDesc { source: &without_slots(wgsl), naga_module: None };
-        let shader = self.context.try_create_shader(desc).map_err(|message| anyhow!(message))?;
+        let shader = self.shader(wgsl)?;
         let layout = &blade::VertexLayout {
             attributes: vec![("position", blade::VertexAttribute { offset: 0, format: blade::VertexFormat::F32Vec2 })],
             stride: size_of::<Vertex>() as u32,
@@ -117,6 +119,19 @@ impl Scope {
             multisample_state: Default::default(),
         }));
         Ok(())
+    }
+
+    /// Adds to `kernels` one that runs the entry point `compute`.
+    pub fn add_compute_pipeline(&mut self, wgsl: &str, data_layouts: &[&blade::ShaderDataLayout]) -> Result<()> {
+        let shader = self.shader(wgsl)?;
+        let desc = blade::ComputePipelineDesc { name: "", data_layouts, compute: shader.at("compute") };
+        self.kernels.push(self.context.create_compute_pipeline(desc));
+        Ok(())
+    }
+
+    fn shader(&self, wgsl: &str) -> Result<blade::Shader> {
+        let desc = blade::ShaderDesc { source: &without_slots(wgsl), naga_module: None };
+        self.context.try_create_shader(desc).map_err(|message| anyhow!(message))
     }
 
     /// Submits what the encoder holds.
@@ -158,6 +173,7 @@ impl Drop for Scope {
         let _ = self.wait();
         self.context.destroy_command_encoder(&mut self.encoder);
         self.pipelines.iter_mut().for_each(|pipeline| self.context.destroy_render_pipeline(pipeline));
+        self.kernels.iter_mut().for_each(|pipeline| self.context.destroy_compute_pipeline(pipeline));
         self.buffers.iter().for_each(|&buffer| self.context.destroy_buffer(buffer));
         for target in &self.targets {
             self.context.destroy_texture_view(target.view);

@@ -20,7 +20,8 @@ pub struct Gpu {
 pub struct Target {
     /// The texture.
     pub texture: wgpu::Texture,
-    view: wgpu::TextureView,
+    /// A view of all of it.
+    pub view: wgpu::TextureView,
 }
 
 impl Target {
@@ -77,7 +78,9 @@ impl Gpu {
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format: FORMAT,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT
+                | wgpu::TextureUsages::TEXTURE_BINDING
+                | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
             texture_binding_view_dimension: None,
         });
@@ -103,8 +106,18 @@ impl Gpu {
 
     /// A group whose one binding is the `T` at the start of `buffer`.
     pub fn buffer_group<T>(&self, layout: &wgpu::BindGroupLayout, buffer: &wgpu::Buffer) -> wgpu::BindGroup {
+        self.window_group::<T>(layout, buffer, 0)
+    }
+
+    /// A group whose one binding is the `T` at `offset` in `buffer`.
+    pub fn window_group<T>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+    ) -> wgpu::BindGroup {
         let size = wgpu::BufferSize::new(size_of::<T>() as u64);
-        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout,

@@ -3,10 +3,12 @@
 //! A workload's `mod.rs` holds what its contenders share (shader, inputs and the check of their output) and its
 //! [`Workload`], which [`WORKLOADS`] lists.
 
+mod dispatch;
 mod draw;
 mod grid;
 mod mips;
 mod objects;
+mod passes;
 
 use anyhow::Result;
 
@@ -17,6 +19,10 @@ use crate::setup::Gpu;
 pub const WORKLOADS: &[Workload] = &[
     draw::WORKLOAD,
     objects::WORKLOAD,
+    draw::threads::WORKLOAD,
+    dispatch::WORKLOAD,
+    draw::groups::WORKLOAD,
+    passes::WORKLOAD,
     mips::WORKLOAD,
     mips::ODD,
     mips::SCREEN,

@@ -77,13 +77,21 @@ impl Commands {
 
     /// Ends recording and submits.
     pub fn submit(&self) -> Result<()> {
-        let buffers = [self.buffer];
-        // SAFETY: the buffer is recording outside a pass, the fence is unsignalled, and only this thread submits.
-        unsafe {
-            self.gpu.device.end_command_buffer(self.buffer)?;
-            let submit = vk::SubmitInfo::default().command_buffers(&buffers);
-            Ok(self.gpu.device.queue_submit(self.gpu.queue, &[submit], self.fence)?)
-        }
+        self.submit_all(&[self.end()?])
+    }
+
+    /// Ends recording.
+    pub fn end(&self) -> Result<vk::CommandBuffer> {
+        // SAFETY: the buffer is recording outside a pass.
+        unsafe { self.gpu.device.end_command_buffer(self.buffer) }?;
+        Ok(self.buffer)
+    }
+
+    /// Submits buffers that have ended, for this one's `wait` to wait for.
+    pub fn submit_all(&self, buffers: &[vk::CommandBuffer]) -> Result<()> {
+        let submit = vk::SubmitInfo::default().command_buffers(buffers);
+        // SAFETY: the fence is unsignalled, and only this thread submits.
+        Ok(unsafe { self.gpu.device.queue_submit(self.gpu.queue, &[submit], self.fence) }?)
     }
 
     /// Waits for the last submission.

@@ -10,5 +10,5 @@ mod scope;
 
 pub use commands::Commands;
 pub use device::{Gpu, choose_adapter};
-pub use pipeline::Pipeline;
+pub use pipeline::{Pipeline, SetLayout, SetPool};
 pub use scope::{Buffer, Scope, Target};

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use ash::vk;
 
-use super::Scope;
 use super::scope::FORMAT;
+use super::{Gpu, Scope};
 use crate::setup::Vertex;
 
 /// A pipeline, which lives as long as its scope.
@@ -23,6 +23,31 @@ pub struct SetLayout {
     ty: vk::DescriptorType,
 }
 
+/// A descriptor pool, which lives as long as its scope.
+pub struct SetPool {
+    raw: vk::DescriptorPool,
+    ty: vk::DescriptorType,
+    layouts: Vec<vk::DescriptorSetLayout>,
+}
+
+impl SetPool {
+    /// Frees its sets, which no work uses, and makes one for the `T` at `offset` in each of as many buffers.
+    pub fn fill<T>(&self, gpu: &Gpu, buffers: &[vk::Buffer], offset: u64) -> Result<Vec<vk::DescriptorSet>> {
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(self.raw).set_layouts(&self.layouts);
+        // SAFETY: the pool has room for exactly these sets, and each is written before its first use.
+        unsafe {
+            gpu.device.reset_descriptor_pool(self.raw, vk::DescriptorPoolResetFlags::empty())?;
+            let sets = gpu.device.allocate_descriptor_sets(&info)?;
+            for (&set, &buffer) in sets.iter().zip(buffers) {
+                let range = [vk::DescriptorBufferInfo { buffer, offset, range: size_of::<T>() as u64 }];
+                let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(self.ty).buffer_info(&range);
+                gpu.device.update_descriptor_sets(&[write], &[]);
+            }
+            Ok(sets)
+        }
+    }
+}
+
 impl Scope {
     /// The layout of a set with one binding.
     pub fn set_layout(&mut self, ty: vk::DescriptorType, stages: vk::ShaderStageFlags) -> Result<SetLayout> {
@@ -36,24 +61,29 @@ impl Scope {
 
     /// A set for each buffer, which binds the `T` at its start.
     pub fn buffer_sets<T>(&mut self, layout: SetLayout, buffers: &[vk::Buffer]) -> Result<Vec<vk::DescriptorSet>> {
-        let count = buffers.len() as u32;
+        let pool = self.set_pool(layout, buffers.len() as u32)?;
+        pool.fill::<T>(&self.gpu, buffers, 0)
+    }
+
+    /// A pool with room for `count` sets.
+    pub fn set_pool(&mut self, layout: SetLayout, count: u32) -> Result<SetPool> {
         let sizes = [vk::DescriptorPoolSize { ty: layout.ty, descriptor_count: count }];
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(count).pool_sizes(&sizes);
-        let layouts = vec![layout.raw; buffers.len()];
-        // SAFETY: the pool has room for exactly these sets, and each is written before its first use.
-        unsafe {
-            let pool = self.gpu.device.create_descriptor_pool(&info, None)?;
-            self.own(pool, ash::Device::destroy_descriptor_pool);
-            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-            let sets = self.gpu.device.allocate_descriptor_sets(&info)?;
-            for (&set, &buffer) in sets.iter().zip(buffers) {
-                let range = [vk::DescriptorBufferInfo { buffer, offset: 0, range: size_of::<T>() as u64 }];
-                let write =
-                    vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(layout.ty).buffer_info(&range);
-                self.gpu.device.update_descriptor_sets(&[write], &[]);
-            }
-            Ok(sets)
-        }
+        // SAFETY: the pool is not empty.
+        let raw = unsafe { self.gpu.device.create_descriptor_pool(&info, None) }?;
+        let raw = self.own(raw, ash::Device::destroy_descriptor_pool);
+        Ok(SetPool { raw, ty: layout.ty, layouts: vec![layout.raw; count as usize] })
+    }
+
+    /// A pipeline that runs the entry point `compute`.
+    pub fn compute_pipeline(&mut self, wgsl: &str, sets: &[SetLayout]) -> Result<Pipeline> {
+        let (layout, module) = (self.pipeline_layout(sets)?, self.shader(wgsl)?);
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(module).name(c"compute")).layout(layout);
+        // SAFETY: a workload's layouts match its shader.
+        let created = unsafe { self.gpu.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let raw = created.map_err(|(_, error)| error)?[0];
+        Ok(Pipeline { raw: self.own(raw, ash::Device::destroy_pipeline), layout })
     }
 
     /// A pipeline that draws triangles of [`Vertex`] into a [`Target`](super::Target).

@@ -4,7 +4,9 @@
 
 mod ash;
 mod blade;
+pub mod groups;
 mod rhi;
+pub mod threads;
 mod wgpu;
 
 use anyhow::Result;

@@ -1,8 +1,12 @@
 //! `draw` on this RHI.
 
-use anyhow::Result;
-use rhi_core::{BindGroup, Buffer, BufferUsage, Color, Device, RenderPipeline, Texture};
+use std::ops::Range;
 
+use anyhow::Result;
+use rhi_core::{BindGroup, Buffer, BufferUsage, Color, Device, Encoder, RenderPipeline, Texture};
+
+use super::groups::{self, Regroup};
+use super::threads::Parallel;
 use super::{SHADER, colors, meshes};
 use crate::setup::rhi;
 use crate::workloads::{Job, grid};
@@ -32,6 +36,18 @@ impl Draw {
             pipeline,
         })
     }
+
+    fn record(&self, target: &Texture, items: Range<usize>) -> Result<Encoder> {
+        let mut encoder = self.device.encoder();
+        let mut pass = encoder.render(target.cleared(Color::TRANSPARENT));
+        pass.pipeline(&self.pipeline);
+        for (group, mesh) in self.groups[items.clone()].iter().zip(&self.meshes[items]) {
+            pass.group(group).vertices(0, mesh).draw(0..3);
+        }
+        pass.end()?;
+        encoder.finish()?;
+        Ok(encoder)
+    }
 }
 
 impl Job for Draw {
@@ -40,14 +56,7 @@ impl Job for Draw {
     }
 
     fn submit(&mut self) -> Result<()> {
-        let mut encoder = self.device.encoder();
-        let mut pass = encoder.render(self.target.cleared(Color::TRANSPARENT));
-        pass.pipeline(&self.pipeline);
-        for (group, mesh) in self.groups.iter().zip(&self.meshes) {
-            pass.group(group).vertices(0, mesh).draw(0..3);
-        }
-        pass.end()?;
-        self.device.submit(encoder)?;
+        self.device.submit(self.record(&self.target, 0..self.groups.len())?)?;
         Ok(())
     }
 
@@ -57,5 +66,53 @@ impl Job for Draw {
 
     fn output(&mut self) -> Result<Vec<u8>> {
         Ok(self.target.read().wait()?)
+    }
+}
+
+impl Parallel for Draw {
+    type Lane = Texture;
+    type Recorded = Encoder;
+
+    fn lane(&mut self, items: u32) -> Result<Texture> {
+        rhi::target(&self.device, grid::size(items))
+    }
+
+    fn recorder(&self) -> impl Fn(&Texture, Range<usize>) -> Result<Encoder> + Sync {
+        |target, items| self.record(target, items)
+    }
+
+    fn submit_all(&self, encoders: Vec<Encoder>) -> Result<()> {
+        Ok(self.device.submit_all(encoders).map(drop)?)
+    }
+
+    fn picture(&self, target: &Texture) -> Result<Vec<u8>> {
+        Ok(target.read().wait()?)
+    }
+}
+
+impl Regroup for Draw {
+    type Sources = Vec<Buffer>;
+    type Groups = Vec<BindGroup>;
+
+    fn sources(&mut self, items: u32) -> Result<Vec<Buffer>> {
+        groups::contents(items).map(|windows| Ok(self.device.buffer_from(BufferUsage::UNIFORM, &windows)?)).collect()
+    }
+
+    fn make(&self, buffers: &Vec<Buffer>, offset: u64) -> Result<Vec<BindGroup>> {
+        let window = offset..offset + size_of::<grid::Color>() as u64;
+        let group = |buffer: &Buffer| self.pipeline.group(0).bind("material", buffer.slice(window.clone())).build();
+        let mut groups = Vec::with_capacity(buffers.len());
+        for buffer in buffers {
+            groups.push(group(buffer)?);
+        }
+        Ok(groups)
+    }
+
+    fn adopt(&mut self, groups: Vec<BindGroup>) {
+        self.groups = groups;
+    }
+
+    fn reused(&self) -> u64 {
+        self.device.statistics().group_cache_hits
     }
 }

@@ -1,8 +1,12 @@
 //! `draw` on wgpu.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use wgpu::BufferUsages;
 
+use super::groups::{self, Regroup};
+use super::threads::Parallel;
 use super::{SHADER, colors, meshes};
 use crate::setup::wgpu::{Gpu, Target};
 use crate::workloads::{Job, grid};
@@ -11,6 +15,7 @@ pub struct Draw {
     gpu: Gpu,
     target: Target,
     pipeline: wgpu::RenderPipeline,
+    layout: wgpu::BindGroupLayout,
     groups: Vec<wgpu::BindGroup>,
     meshes: Vec<wgpu::Buffer>,
 }
@@ -25,7 +30,21 @@ impl Draw {
             pipeline: gpu.render_pipeline(SHADER, &[&layout]),
             groups: colors(items).map(group).collect(),
             meshes: meshes(items).map(|mesh| gpu.buffer_from(&mesh, BufferUsages::VERTEX)).collect(),
+            layout,
         }
+    }
+
+    fn record(&self, target: &Target, items: Range<usize>) -> wgpu::CommandBuffer {
+        let mut encoder = self.gpu.encoder();
+        let mut pass = target.begin_pass(&mut encoder);
+        pass.set_pipeline(&self.pipeline);
+        for (group, mesh) in self.groups[items.clone()].iter().zip(&self.meshes[items]) {
+            pass.set_bind_group(0, group, &[]);
+            pass.set_vertex_buffer(0, mesh.slice(..));
+            pass.draw(0..3, 0..1);
+        }
+        drop(pass);
+        encoder.finish()
     }
 }
 
@@ -35,16 +54,7 @@ impl Job for Draw {
     }
 
     fn submit(&mut self) -> Result<()> {
-        let mut encoder = self.gpu.encoder();
-        let mut pass = self.target.begin_pass(&mut encoder);
-        pass.set_pipeline(&self.pipeline);
-        for (group, mesh) in self.groups.iter().zip(&self.meshes) {
-            pass.set_bind_group(0, group, &[]);
-            pass.set_vertex_buffer(0, mesh.slice(..));
-            pass.draw(0..3, 0..1);
-        }
-        drop(pass);
-        self.gpu.submit(encoder);
+        self.gpu.queue.submit([self.record(&self.target, 0..self.groups.len())]);
         Ok(())
     }
 
@@ -54,5 +64,44 @@ impl Job for Draw {
 
     fn output(&mut self) -> Result<Vec<u8>> {
         self.gpu.read(&self.target.texture)
+    }
+}
+
+impl Parallel for Draw {
+    type Lane = Target;
+    type Recorded = wgpu::CommandBuffer;
+
+    fn lane(&mut self, items: u32) -> Result<Target> {
+        Ok(self.gpu.target(grid::size(items)))
+    }
+
+    fn recorder(&self) -> impl Fn(&Target, Range<usize>) -> Result<wgpu::CommandBuffer> + Sync {
+        |target, items| Ok(self.record(target, items))
+    }
+
+    fn submit_all(&self, buffers: Vec<wgpu::CommandBuffer>) -> Result<()> {
+        self.gpu.queue.submit(buffers);
+        Ok(())
+    }
+
+    fn picture(&self, target: &Target) -> Result<Vec<u8>> {
+        self.gpu.read(&target.texture)
+    }
+}
+
+impl Regroup for Draw {
+    type Sources = Vec<wgpu::Buffer>;
+    type Groups = Vec<wgpu::BindGroup>;
+
+    fn sources(&mut self, items: u32) -> Result<Self::Sources> {
+        Ok(groups::contents(items).map(|windows| self.gpu.buffer_from(&windows, BufferUsages::UNIFORM)).collect())
+    }
+
+    fn make(&self, buffers: &Self::Sources, offset: u64) -> Result<Self::Groups> {
+        Ok(buffers.iter().map(|buffer| self.gpu.window_group::<grid::Color>(&self.layout, buffer, offset)).collect())
+    }
+
+    fn adopt(&mut self, groups: Self::Groups) {
+        self.groups = groups;
     }
 }
