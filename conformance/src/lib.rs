@@ -20,12 +20,13 @@
 //! }
 //! ```
 //!
-//! [`run_program`] makes a program with a table and JSON output instead. [`Cx`] says how to write a case.
+//! [`run_program`] makes a program with a table and JSON, JUnit and HTML reports instead. [`Cx`] says how to write a case.
 
 pub mod hooks;
 
 mod cases;
 mod harness;
+mod known_faults;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 

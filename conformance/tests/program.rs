@@ -53,12 +53,38 @@ fn an_adapter_is_chosen_by_part_of_its_name_and_an_unknown_one_lists_the_real_on
 }
 
 #[test]
+fn every_listed_adapter_can_be_run_at_once() {
+    let (_, listed, _) = run(&["--list-adapters"]);
+    let (code, out, err) = run(&["--all-adapters", "--filter", CASE, "--json", "all.json"]);
+    assert_eq!(code, 0, "{out}{err}");
+    let results = results("all.json");
+    for line in listed.lines().filter(|line| line.starts_with("  ")) {
+        let ran =
+            |result: &serde_json::Value| line.starts_with(&format!("  {} (", result["adapter"].as_str().unwrap()));
+        assert!(results.iter().any(ran), "{line} is not in {results:?}");
+    }
+}
+
+#[test]
+fn sabotage_names_the_case_that_catches_a_fault_and_fails_if_none_does() {
+    let (code, out, err) = run(&["--sabotage", "--fault", "ignored_scissor", "--filter", CASE]);
+    assert!(code == 0 && out.contains(CASE) && out.ends_with("1 of 1 faults caught\n"), "{out}{err}");
+    let (code, out, err) = run(&["--sabotage", "--fault", "swapped_cube_faces", "--filter", CASE]);
+    assert!(code == 1 && out.contains("SURVIVED") && out.ends_with("0 of 1 faults caught\n"), "{out}{err}");
+}
+
+#[test]
 fn wrong_options_say_what_is_wrong_and_run_nothing() {
     for (args, words) in [
         (["--backend", "metal"], "vulkan, wgpu"),
         (["--filter", "no such case"], "no case's name contains"),
         (["--json", "no such folder/out.json"], "cannot write"),
+        (["--html", "no such folder/out.html"], "cannot write"),
+        (["--json=both", "--junit=./both"], "a file of its own"),
         (["--cases", "0"], "--cases"),
+        (["--timeout", "0"], "--timeout"),
+        (["--all-adapters", "--adapter=any"], "cannot be used with"),
+        (["--sabotage", "--fault=no such fault"], "dropped_barriers"),
     ] {
         let (code, out, err) = run(&args);
         assert!(code == 2 && out.is_empty() && err.contains(words), "{args:?}: {out}{err}");

@@ -1,4 +1,4 @@
-//! The repository's commands: `cargo xtask conformance`, `test` and `bench`.
+//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test` and `bench`.
 //!
 //! Standard output belongs to the program that is run, so every message here goes to standard error.
 
@@ -17,6 +17,7 @@ const USAGE: &str = "\
 Usage: cargo xtask COMMAND [ARGS]
 
   conformance [ARGS]  Run the conformance suite on both backends; --help lists its options
+  sabotage [ARGS]     Add deliberate faults to a backend, and check that the suite catches each
   test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
 
@@ -38,6 +39,12 @@ const TASKS: &[Task] = &[
         name: "conformance",
         verb: "run",
         options: &["--package", "rhi-conformance", "--"],
+        needs: &[Part::Driver, Part::Layer],
+    },
+    Task {
+        name: "sabotage",
+        verb: "run",
+        options: &["--package", "rhi-conformance", "--", "--sabotage"],
         needs: &[Part::Driver, Part::Layer],
     },
     Task {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rhi_core::backend::Backend;
 use rhi_core::{AdapterInfo, Options, Result};
 
-use super::LocalFuture;
+use super::{CaseResult, KnownFault, LocalFuture};
 use crate::hooks::{Hooked, Hooks};
 
 type List = dyn Fn() -> LocalFuture<'static, Result<Vec<AdapterInfo>>> + Send + Sync;
@@ -17,6 +17,7 @@ pub struct Candidate {
     name: String,
     list: Arc<List>,
     open: Arc<Open>,
+    known: Vec<KnownFault>,
 }
 
 impl Candidate {
@@ -36,17 +37,38 @@ impl Candidate {
                 let backend = backend.clone();
                 Box::pin(async move { backend(&options).await })
             }),
+            known: Vec::new(),
         }
     }
 
     /// The backends that this crate's features turn on.
     pub fn built_in() -> Vec<Self> {
-        vec![
+        let backends: Vec<Self> = vec![
             #[cfg(feature = "vulkan")]
             Self::new("vulkan", async || rhi_vulkan::adapters(), async |options| rhi_vulkan::backend(options)),
             #[cfg(feature = "wgpu")]
             Self::new("wgpu", rhi_wgpu::adapters_async, async |options| rhi_wgpu::backend(options).await),
-        ]
+        ];
+        let declare = |backend: Self| {
+            let faults: Vec<_> = crate::known_faults::of(&backend.name).collect();
+            backend.known_faults(faults)
+        };
+        backends.into_iter().map(declare).collect()
+    }
+
+    /// Declares faults of the drivers that it runs on.
+    pub fn known_faults(mut self, faults: impl IntoIterator<Item = KnownFault>) -> Self {
+        self.known.extend(faults);
+        self
+    }
+
+    /// Applies what is known of `driver` to a result.
+    pub(crate) fn account_for(&self, driver: &str, result: &mut CaseResult) {
+        for fault in &self.known {
+            if fault.covers(result, driver) {
+                fault.apply(result);
+            }
+        }
     }
 
     /// The same backend, with each device behind the hooks that `hooks` makes for it.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rhi_core::{Device, Error, Features, Format, FormatCaps, Options, Rule};
 
-use super::session::Lease;
-use super::{Outcome, Session, Snapshot, Stop, fail, holds, skip};
+use super::session::{Lease, silent};
+use super::{Outcome, Session, Snapshot, fail, holds, skip};
 use crate::hooks::{Hooked, Hooks};
 
 /// One case while it runs: what all of its contexts share.
@@ -29,8 +29,6 @@ impl Run {
 
     /// Waits for the work of each device, and fails if its driver has had anything to say.
     pub async fn settle(&self) -> Outcome {
-        const SHOWN: usize = 3;
-
         let devices: Vec<Device> = self.leases.borrow().iter().map(|lease| lease.device.clone()).collect();
         let mut messages = Vec::new();
         for device in devices {
@@ -40,12 +38,9 @@ impl Run {
             let reused = self.leases.borrow().iter().any(|lease| lease.key.is_some() && lease.device == device);
             messages.extend(idle.err().filter(|_| reused).map(|error| format!("{error:?}")));
         }
-        let count = messages.len();
-        messages.truncate(SHOWN);
-        match count {
-            0 => Ok(()),
-            _ => Err(Stop::failure(format!("the driver reported {count} problem(s):\n{}", messages.join("\n")))),
-        }
+        // Backends log their messages too, so the log matters only where they have none.
+        let logged = self.session.observer.take_log(false);
+        silent(if messages.is_empty() { logged } else { messages }, "")
     }
 }
 

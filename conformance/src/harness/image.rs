@@ -34,6 +34,22 @@ impl Image {
         Ok(Self { size, pixels: bytes.as_chunks().0.to_vec() })
     }
 
+    /// Reads the lines that an image displays as.
+    pub(super) fn parse<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let (width, height) = lines.next()?.strip_suffix(" RRGGBBAA")?.split_once('x')?;
+        let mut bytes = Vec::new();
+        for line in lines {
+            let (rows, runs) = line.split_once(" rows: ").unwrap_or(("1", line));
+            let mut row = Vec::new();
+            for run in runs.split(' ') {
+                let (pixel, count) = run.split_once('*').unwrap_or((run, "1"));
+                row.extend(u32::from_str_radix(pixel, 16).ok()?.to_be_bytes().repeat(count.parse().ok()?));
+            }
+            bytes.extend(row.repeat(rows.parse().ok()?));
+        }
+        Self::from_bytes([width.parse().ok()?, height.parse().ok()?], &bytes).ok()
+    }
+
     /// Its width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
@@ -127,6 +143,9 @@ mod tests {
         let stripes = |x, _| [if x == 0 { 255 } else { 0 }, 0, 1, 2];
         assert_eq!(Image::from_fn([2, 2], stripes).to_string(), "2x2 RRGGBBAA\nff000102 00000102\nff000102 00000102");
         assert_eq!(Image::from_fn([20, 3], stripes).to_string(), "20x3 RRGGBBAA\n3 rows: ff000102 00000102*19");
+        for image in [[2, 2], [20, 3]].map(|size| Image::from_fn(size, stripes)) {
+            assert_eq!(Image::parse(image.to_string().lines()), Some(image));
+        }
     }
 
     #[test]

@@ -7,6 +7,8 @@ mod compare;
 mod context;
 mod fixtures;
 mod image;
+mod known;
+mod observer;
 mod outcome;
 mod panic;
 mod property;
@@ -23,6 +25,8 @@ pub use compare::{EXACT, Tolerance, close, holds, same, same_items, within};
 pub use context::Cx;
 pub use fixtures::*;
 pub use image::{Image, Rgba};
+pub use known::KnownFault;
+pub use observer::Observer;
 pub use outcome::{Failure, Outcome, Stop, fail, skip};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use panic::catch_panic;

@@ -8,7 +8,7 @@ use super::panic::contained;
 use super::{Cx, Outcome, Stop};
 
 /// How many simpler inputs are tried after a failure.
-const MOST_SHRINKS: u32 = 1000;
+const MOST_SHRINKS: u32 = 2000;
 
 impl Cx {
     /// Checks `claim` on inputs drawn from `strategy`, and reports the simplest one found to fail.
@@ -19,11 +19,14 @@ impl Cx {
         let config = Config { failure_persistence: None, max_local_rejects: u32::MAX, ..Config::default() };
         let mut runner = TestRunner::new_with_rng(config, rng);
         // Driver messages are collected after each input, so that shrinking follows them too.
-        let check = async |input| contained(claim(input)).await.and(contained(self.run.settle()).await);
+        let check = async |number, input| {
+            self.run.session.observer.trying(number);
+            contained(claim(input)).await.and(contained(self.run.settle()).await)
+        };
 
         for number in 1..=settings.inputs {
             let mut tree = strategy.new_tree(&mut runner).map_err(|why| Stop::failure(format!("no input: {why}")))?;
-            let mut simplest = match check(tree.current()).await {
+            let mut simplest = match check(number, tree.current()).await {
                 Ok(()) => continue,
                 Err(skip @ Stop::Skip(_)) => return Err(skip),
                 Err(failure) => (tree.current(), failure),
@@ -34,7 +37,7 @@ impl Cx {
                     break;
                 }
                 failed = false;
-                if let Err(failure @ Stop::Fail(_)) = check(tree.current()).await {
+                if let Err(failure @ Stop::Fail(_)) = check(number, tree.current()).await {
                     (simplest, failed) = ((tree.current(), failure), true);
                 }
             }

@@ -12,7 +12,7 @@ pub enum Verdict {
     Pass,
     /// Its claim does not hold.
     Fail,
-    /// The adapter lacks something that it needs.
+    /// The adapter lacks something that it needs, or its driver has a known fault.
     Skip,
 }
 
@@ -28,7 +28,7 @@ pub struct CaseResult {
     pub case: String,
     /// How it ended.
     pub outcome: Verdict,
-    /// Why it failed or was skipped. Empty for a pass.
+    /// Why it failed or was skipped. Empty for a pass, unless a [known fault](super::KnownFault) has gone.
     pub detail: String,
     /// The rule and text of each error that it expected and got.
     pub errors: Vec<String>,
@@ -36,6 +36,8 @@ pub struct CaseResult {
     pub snapshots: Vec<Snapshot>,
     /// The expected and the actual image, where they differ.
     pub images: Option<Box<[Image; 2]>>,
+    /// How long it took, where the runner has a clock.
+    pub seconds: f32,
 }
 
 impl CaseResult {
@@ -46,7 +48,17 @@ impl CaseResult {
             Err(Stop::Fail(failure)) => (Verdict::Fail, failure.detail, failure.images),
         };
         let [backend, adapter, case] = [backend, adapter, case].map(str::to_owned);
-        Self { backend, adapter, case, outcome, detail, errors: Vec::new(), snapshots: Vec::new(), images }
+        Self {
+            backend,
+            adapter,
+            case,
+            outcome,
+            detail,
+            errors: Vec::new(),
+            snapshots: Vec::new(),
+            images,
+            seconds: 0.0,
+        }
     }
 
     /// Makes it a failure, keeping any earlier reason.

@@ -3,13 +3,14 @@
 use std::sync::{Arc, Mutex};
 
 use rhi_core::{AdapterInfo, Device, Options};
+use serde::{Deserialize, Serialize};
 
 use super::context::Run;
 use super::panic::contained;
-use super::{Candidate, Case, CaseResult, Cx, Outcome, Snapshot, Stop, Verdict, lock};
+use super::{Candidate, Case, CaseResult, Cx, Observer, Outcome, Snapshot, Stop, Verdict, lock};
 
 /// What a whole run shares.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
     /// Part of the adapter's name. Without it each backend chooses.
@@ -34,6 +35,7 @@ pub struct Session {
     pub(super) settings: Settings,
     /// What a case's first device is opened with.
     pub(super) options: Options,
+    pub(super) observer: Box<dyn Observer>,
     adapter: AdapterInfo,
     idle: Mutex<Vec<Lease>>,
 }
@@ -48,12 +50,23 @@ pub(super) struct Lease {
 impl Session {
     /// Opens a first device, so that a missing adapter or validation layer is reported once.
     pub async fn open(candidate: Candidate, settings: Settings) -> rhi_core::Result<Arc<Self>> {
+        Self::open_observed(candidate, settings, Box::new(())).await
+    }
+
+    /// As [`open`](Self::open), for a runner that runs one case at a time and watches it.
+    pub async fn open_observed(
+        candidate: Candidate,
+        settings: Settings,
+        observer: Box<dyn Observer>,
+    ) -> rhi_core::Result<Arc<Self>> {
         let mut options = Options::default().driver_validation(true);
         options.adapter.clone_from(&settings.adapter);
         let backend = candidate.backend(&options).await?;
         let adapter = backend.properties().adapter;
         let first = Lease { device: Device::new(backend, &options)?, key: Some(key(&options)) };
-        Ok(Arc::new(Self { candidate, settings, options, adapter, idle: Mutex::new(vec![first]) }))
+        // Finding the adapters logs the troubles of every driver and API on the machine.
+        observer.take_log(false);
+        Ok(Arc::new(Self { candidate, settings, options, observer, adapter, idle: Mutex::new(vec![first]) }))
     }
 
     /// The backend's name.
@@ -78,12 +91,20 @@ impl Session {
         result.snapshots = run.snapshots.take();
         let differences: Vec<String> = result.snapshots.iter().filter_map(Snapshot::difference).collect();
         differences.iter().for_each(|difference| result.fail(difference));
+        result.images = result.images.or_else(|| result.snapshots.iter().find_map(Snapshot::images));
 
         let reusable = result.outcome != Verdict::Fail;
         if let Err(Stop::Fail(failure)) = contained(async { self.take_back(run.leases.take(), reusable) }).await {
             result.fail(&failure.detail);
         }
+        self.candidate.account_for(&self.adapter.driver, &mut result);
         result
+    }
+
+    /// Destroys the idle devices, and fails if their driver has anything to say, as of a leak.
+    pub async fn close(&self) -> Outcome {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        contained(async { self.take_back(idle, false) }).await
     }
 
     /// An idle device with these options, or else a new one.
@@ -106,7 +127,18 @@ impl Session {
             }
             idle.push(lease);
         }
-        Ok(())
+        silent(self.observer.take_log(true), " while a device was destroyed")
+    }
+}
+
+/// Fails if there are any of the driver's `messages`.
+pub(super) fn silent(messages: Vec<String>, when: &str) -> Outcome {
+    const SHOWN: usize = 3;
+
+    let shown = messages[..messages.len().min(SHOWN)].join("\n");
+    match messages.len() {
+        0 => Ok(()),
+        count => Err(Stop::failure(format!("the driver reported {count} problem(s){when}:\n{shown}"))),
     }
 }
 

@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Image;
+
 /// The name and the file of each accepted snapshot.
 const ACCEPTED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/snapshots.rs"));
 
@@ -26,17 +28,31 @@ impl Snapshot {
 
     /// How it differs from the accepted one, if it does.
     pub fn difference(&self) -> Option<String> {
-        match ACCEPTED.iter().find(|(name, _)| *name == self.name) {
-            Some((_, file)) => first_difference(file, &self.text),
+        match self.accepted() {
+            Some(file) => first_difference(file, &self.text),
             None => Some("has not been accepted yet".into()),
         }
         .map(|text| format!("snapshot {} {text}\nIn the checkout, `cargo insta review` shows it.", self.name))
     }
+
+    /// The accepted and the actual image, if both are images and they differ.
+    pub(super) fn images(&self) -> Option<Box<[Image; 2]>> {
+        let images = [Image::parse(body(self.accepted()?))?, Image::parse(self.text.lines())?];
+        (images[0] != images[1]).then(|| Box::new(images))
+    }
+
+    fn accepted(&self) -> Option<&'static str> {
+        ACCEPTED.iter().find(|(name, _)| *name == self.name).map(|(_, file)| *file)
+    }
+}
+
+/// The lines after the header, which lies between two of dashes. Going by lines also reads CRLF.
+fn body(file: &str) -> impl Iterator<Item = &str> {
+    file.trim_end().lines().skip(1).skip_while(|line| *line != "---").skip(1)
 }
 
 fn first_difference(file: &str, text: &str) -> Option<String> {
-    // The header lies between two lines of dashes. Going by lines also reads a checkout with CRLF.
-    let mut accepted = file.trim_end().lines().skip(1).skip_while(|line| *line != "---").skip(1);
+    let mut accepted = body(file);
     let mut actual = text.trim_end().lines();
     let pairs = std::iter::repeat_with(|| (accepted.next(), actual.next())).take_while(|pair| *pair != (None, None));
     let (number, (accepted, actual)) = (1..).zip(pairs).find(|(_, (accepted, actual))| accepted != actual)?;

@@ -1,10 +1,13 @@
-//! The runners that need threads, files and a terminal.
+//! The runners that need threads, processes, files and a terminal.
 
+mod arguments;
 mod parallel;
 mod program;
+mod report;
 mod review;
-mod table;
+mod sabotage;
 mod trials;
+mod worker;
 
 pub use parallel::run_all;
 pub use program::run_program;
