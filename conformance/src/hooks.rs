@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Waker;
 
 use rhi_core::backend::*;
-use rhi_core::{Format, FormatCaps, Result, SamplerDesc};
+use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 use crate::harness::lock;
 
@@ -116,6 +116,10 @@ forward! {
         [] completed() -> Result<u64>;
         [] wait(serial: u64) -> Result<()>;
         [] wake(serial: u64, waker: &Waker) -> bool;
+        [] create_surface(window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
+        [unsafe] configure_surface(surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
+        [unsafe] acquire(surface: RawSurface) -> Result<SurfaceStatus>;
+        [unsafe] present(surface: RawSurface) -> Result<SurfaceStatus>;
         [] take_messages() -> Vec<String>;
     }
     commands {
@@ -133,6 +137,7 @@ forward! {
         copy_buffer_to_texture(src: &BufferRows, dst: &TexturePlace, size: [u32; 3]);
         copy_texture_to_buffer(src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
         copy_texture(src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
+        copy_to_surface(texture: RawTexture, surface: RawSurface);
         begin_render(info: &RenderPassInfo);
         begin_compute(label: &str);
         end_pass();

@@ -23,6 +23,7 @@ pub use format::*;
 #[cfg(feature = "image")]
 pub use image;
 pub use pitch::{Footprint, Pitch, ROW_ALIGNMENT};
+pub use raw_window_handle;
 pub use resource::*;
 pub use rule::Rule;
 pub use state::*;

@@ -42,6 +42,8 @@ rules! {
     ForeignObject,
     /// A file cannot be read or written.
     Io,
+    /// A window gives no handle, or the adapter cannot present to it.
+    UnusableWindow,
 
     // Shaders.
     /// A shader does not parse or validate.

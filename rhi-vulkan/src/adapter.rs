@@ -198,6 +198,11 @@ impl Adapter {
         lists(&self.extensions, extension)
     }
 
+    /// Whether a device on it has swapchains.
+    pub fn presents(&self, instance: &Instance) -> bool {
+        instance.windowing.contains(&khr::surface::NAME) && self.has(khr::swapchain::NAME)
+    }
+
     /// Whether a slice of a volume can be an attachment.
     pub fn renders_to_volumes(&self) -> bool {
         !self.has(khr::portability_subset::NAME) || self.enabled.subset.image_view2_d_on3_d_image == vk::TRUE
@@ -232,7 +237,8 @@ impl Adapter {
         let promoted = PROMOTED.into_iter().filter(|_| !self.is_1_3);
         let optional =
             [ext::robustness2::NAME, khr::portability_subset::NAME].into_iter().filter(|name| self.has(name));
-        let extensions: Vec<_> = promoted.chain(optional).map(CStr::as_ptr).collect();
+        let swapchain = self.presents(instance).then_some(khr::swapchain::NAME);
+        let extensions: Vec<_> = promoted.chain(optional).chain(swapchain).map(CStr::as_ptr).collect();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(self.family).queue_priorities(&[1.0])];
         let mut enabled = self.enabled;
         let mut features = enabled.chain(self);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use ash::{khr, vk};
 use rhi_core::backend::{
     Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Position, RawBuffer, RawComputePipeline,
-    RawGroup, RawRenderPipeline, RawTexture, RenderPassInfo, TexturePlace,
+    RawGroup, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
 };
 use rhi_core::{Error, IndexFormat, Result};
 
@@ -19,6 +19,7 @@ use crate::convert::{self, native};
 use crate::device::Gpu;
 use crate::failure::Call;
 use crate::pipeline::{IMMEDIATE_STAGES, Pipeline};
+use crate::surface::Surface;
 use crate::transfer::{GENERAL, Region};
 
 const RECORD: Call = Call("encoder", "");
@@ -85,6 +86,8 @@ pub struct List {
     /// Whether the pool holds commands that a failed reset left there.
     stale: bool,
     failure: Option<Error>,
+    /// What its submission signals for a present to wait for.
+    pub signal: Option<vk::Semaphore>,
     pub gpu: Arc<Gpu>,
 }
 
@@ -103,6 +106,7 @@ impl List {
             used: 0,
             stale: false,
             failure: None,
+            signal: None,
             gpu,
         })
     }
@@ -209,6 +213,7 @@ impl Commands for List {
         self.stale = unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
         self.used = 0;
         self.failure = None;
+        self.signal = None;
     }
 
     unsafe fn barrier(&mut self, barrier: Barrier) {
@@ -292,6 +297,11 @@ impl Commands for List {
     unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
         // SAFETY: the trait's contract.
         unsafe { self.copy_regions(&Region::at(src, size), &Region::at(dst, size)) };
+    }
+
+    unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface) {
+        // SAFETY: the trait's contract, and every texture's data is a `Texture`.
+        unsafe { Surface::of(surface).swapchain().iter().for_each(|images| images.copy_from(self, texture.data())) };
     }
 
     unsafe fn begin_render(&mut self, info: &RenderPassInfo) {

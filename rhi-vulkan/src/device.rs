@@ -10,10 +10,10 @@ use std::sync::Arc;
 use ash::vk::Handle;
 use rhi_core::backend::{
     Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
-    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawTexture, RawView, RenderPipelineInfo,
-    TextureInfo, ViewInfo,
+    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawSurface, RawTexture, RawView,
+    RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
 };
-use rhi_core::{Format, FormatCaps, Result, SamplerDesc};
+use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 use crate::adapter::Adapter;
 use crate::buffer::Buffer;
@@ -27,6 +27,7 @@ use crate::memory::Heaps;
 use crate::pipeline::Pipeline;
 use crate::queue::Queue;
 use crate::sampler::Samplers;
+use crate::surface::Surface;
 use crate::texture::Texture;
 use crate::transfer::Zeros;
 use crate::validation::Messenger;
@@ -177,6 +178,7 @@ unsafe impl Backend for Vulkan {
             match object {
                 Object::Buffer(raw) => raw.take::<Buffer>().destroy(gpu),
                 Object::Texture(raw) => raw.take::<Texture>().destroy(gpu),
+                Object::Surface(raw) => raw.take::<Surface>().destroy(&self.queue),
                 Object::View(raw) => gpu.raw.destroy_image_view(native(raw), None),
                 Object::Sampler(raw) => self.samplers.destroy(gpu, native(raw)),
                 Object::Layout(raw) => raw.take::<Layout>().destroy(gpu),
@@ -203,6 +205,27 @@ unsafe impl Backend for Vulkan {
 
     fn wait(&self, serial: u64) -> Result<()> {
         self.queue.wait(serial)
+    }
+
+    fn create_surface(&self, window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)> {
+        Surface::new(&self.gpu, window).map(|(surface, support)| (Raw::new(0, surface), support))
+    }
+
+    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+        // SAFETY: the trait's contract.
+        unsafe { Surface::of(surface).configure(&self.gpu, &self.queue, info) }
+    }
+
+    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        // SAFETY: the trait's contract.
+        unsafe { Surface::of(surface).acquire(&self.gpu, &self.queue) }
+    }
+
+    unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        // SAFETY: the trait's contract.
+        unsafe {
+            Surface::of(surface).swapchain().as_ref().map_or(Ok(SurfaceStatus::Outdated), |it| it.present(&self.queue))
+        }
     }
 
     fn take_messages(&self) -> Vec<String> {

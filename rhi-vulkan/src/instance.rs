@@ -21,6 +21,8 @@ pub struct Instance {
     pub version: u32,
     /// Whether `VK_EXT_debug_utils` is enabled.
     pub debug_utils: bool,
+    /// The extensions for windows that are enabled.
+    pub windowing: Vec<&'static CStr>,
     /// Present when the validation layer runs.
     pub messenger: Option<Messenger>,
 }
@@ -41,7 +43,8 @@ impl Instance {
         }
         let offered = OPEN.check(offered)?;
 
-        let mut extensions = Vec::new();
+        let windowing = crate::surface::extensions(&offered);
+        let mut extensions: Vec<_> = windowing.iter().map(|name| name.as_ptr()).collect();
         let mut flags = vk::InstanceCreateFlags::empty();
         if lists(&offered, khr::portability_enumeration::NAME) {
             extensions.push(khr::portability_enumeration::NAME.as_ptr());
@@ -73,7 +76,7 @@ impl Instance {
             code => OPEN.failed(code),
         })?;
 
-        let mut instance = Self { entry, raw, version, debug_utils, messenger: None };
+        let mut instance = Self { entry, raw, version, debug_utils, windowing, messenger: None };
         if validate {
             instance.messenger = Some(OPEN.check(Messenger::new(entry, &instance.raw))?);
         }

@@ -23,6 +23,8 @@ mod pipeline;
 mod queue;
 mod sampler;
 mod shader;
+mod surface;
+mod swapchain;
 mod texture;
 mod transfer;
 mod validation;

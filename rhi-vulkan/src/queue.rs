@@ -8,6 +8,7 @@ use ash::vk;
 use parking_lot::Mutex;
 use rhi_core::Result;
 use rhi_core::backend::Commands;
+use smallvec::SmallVec;
 
 use crate::commands::List;
 use crate::device::Gpu;
@@ -45,11 +46,15 @@ impl Queue {
         let device = &self.gpu.raw;
         let mut batch = self.batch.lock();
         batch.clear();
+        let mut semaphores = SmallVec::<[_; 2]>::from_slice(&[self.timeline]);
         for list in lists {
             let list = (&**list as &dyn Any).downcast_ref::<List>();
-            batch.extend(list.ok_or_else(|| SUBMIT.driver("a command list is another backend's."))?.recorded());
+            let list = list.ok_or_else(|| SUBMIT.driver("a command list is another backend's."))?;
+            batch.extend(list.recorded());
+            semaphores.extend(list.signal);
         }
-        let (semaphores, serials) = ([self.timeline], [serial]);
+        // A binary semaphore ignores its value.
+        let serials = SmallVec::<[_; 2]>::from_elem(serial, semaphores.len());
         let mut values = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&serials);
         let info =
             [vk::SubmitInfo::default().command_buffers(&batch).signal_semaphores(&semaphores).push_next(&mut values)];
@@ -67,6 +72,18 @@ impl Queue {
             fences.push_back((serial, fence));
         }
         Ok(())
+    }
+
+    /// Runs calls that need the native queue to themselves.
+    pub fn hold<T>(&self, calls: impl FnOnce(vk::Queue) -> T) -> T {
+        let _batch = self.batch.lock();
+        calls(self.raw)
+    }
+
+    /// Waits for every submission and present so far.
+    pub fn drain(&self) -> Result<()> {
+        // SAFETY: the queue is held.
+        WAIT.check(self.hold(|queue| unsafe { self.gpu.raw.queue_wait_idle(queue) }))
     }
 
     pub fn completed(&self) -> Result<u64> {

@@ -33,16 +33,15 @@ pub fn adapters() -> Result<Vec<AdapterInfo>> {
 
 /// Lists the adapters without blocking. A browser offers at most one.
 pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
-    Ok(enumerate(&Options::default()).await.iter().map(describe).collect())
+    Ok(enumerate(&Options::default(), |_| false).await.infos)
 }
 
 /// Opens the bare backend on the adapter that `options` choose, for a program that wraps it before
 /// making a device of it.
 pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
-    let mut adapters = enumerate(options).await;
-    let mut infos: Vec<AdapterInfo> = adapters.iter().map(describe).collect();
+    let Found { mut infos, mut adapters } = enumerate(options, |infos| options.choose(infos).is_ok()).await;
     let chosen = options.choose(&infos)?;
-    let (adapter, info) = (adapters.swap_remove(chosen), infos.swap_remove(chosen));
+    let ((instance, adapter), info) = (adapters.swap_remove(chosen), infos.swap_remove(chosen));
 
     let desc = wgpu::DeviceDescriptor {
         required_features: adapter.features() & capabilities::wanted_features(),
@@ -53,23 +52,37 @@ pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
         let problem = format!("{} did not open: {error}.", info.name);
         Error::new(Rule::Driver, "open", problem, "Update its driver, or choose another adapter.")
     })?;
-    Ok(Box::new(Gpu::new(adapter, info, device, queue)?))
+    Ok(Box::new(Gpu::new(instance, adapter, info, device, queue)?))
 }
 
-async fn enumerate(options: &Options) -> Vec<wgpu::Adapter> {
+/// The adapters of the primary APIs, and then those of OpenGL unless `enough` says that there is no
+/// need. Looking for OpenGL is slow, and makes some drivers print complaints.
+async fn enumerate(options: &Options, enough: impl Fn(&[AdapterInfo]) -> bool) -> Found {
+    let mut found = Found::default();
     // wgpu panics on a target for which it has no API.
-    if wgpu::Instance::enabled_backend_features().is_empty() {
-        return Vec::new();
-    }
-    let backends = (wgpu::Backends::PRIMARY | wgpu::Backends::GL).with_env();
+    let allowed = wgpu::Backends::all().with_env() & wgpu::Instance::enabled_backend_features();
     // No flag comes from the environment, which could turn off the check of indirect arguments.
     let mut flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
     flags.set(wgpu::InstanceFlags::DEBUG | wgpu::InstanceFlags::VALIDATION, options.driver_validation);
-    let desc = wgpu::InstanceDescriptor { backends, flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+    for backends in [wgpu::Backends::PRIMARY & allowed, wgpu::Backends::GL & allowed] {
+        if backends.is_empty() || enough(&found.infos) {
+            continue;
+        }
+        let desc =
+            wgpu::InstanceDescriptor { backends, flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        let instance = wgpu::Instance::new(desc);
+        for adapter in instance.enumerate_adapters(backends).await {
+            found.infos.push(describe(&adapter));
+            found.adapters.push((instance.clone(), adapter));
+        }
+    }
+    found
+}
 
-    let mut adapters = wgpu::Instance::new(desc).enumerate_adapters(backends).await;
-    adapters.sort_by_cached_key(|adapter| adapter.get_info().backend == wgpu::Backend::Gl);
-    adapters
+#[derive(Default)]
+struct Found {
+    infos: Vec<AdapterInfo>,
+    adapters: Vec<(wgpu::Instance, wgpu::Adapter)>,
 }
 
 fn describe(adapter: &wgpu::Adapter) -> AdapterInfo {

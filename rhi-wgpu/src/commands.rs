@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhi_core::backend::{
     Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Ops, Position, RawBuffer, RawComputePipeline,
-    RawGroup, RawRenderPipeline, RawTexture, RenderPassInfo, TexturePlace,
+    RawGroup, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
 };
 use rhi_core::{Error, Result};
 use smallvec::SmallVec;
@@ -14,7 +14,8 @@ use crate::buffer::Buffer;
 use crate::convert;
 use crate::device::Context;
 use crate::faults::refused;
-use crate::texture::View;
+use crate::surface::Surface;
+use crate::texture::{Texture, View};
 use crate::transfer::{self, Copier, Texels};
 
 pub(crate) struct List {
@@ -190,6 +191,12 @@ impl Commands for List {
         // SAFETY: the core's handles are this backend's, and alive.
         let (src, dst) = unsafe { (Texels::at(src), Texels::at(dst)) };
         self.encode(|encoder| encoder.copy_texture_to_texture(src.info, dst.info, src.extent(size)));
+    }
+
+    unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (texture, surface) = unsafe { (Texture::of(texture), Surface::of(surface)) };
+        self.copy(|_, context, encoder| surface.copy_from(context, encoder, texture));
     }
 
     unsafe fn begin_render(&mut self, info: &RenderPassInfo) {

@@ -6,16 +6,17 @@ use std::task::Waker;
 
 use rhi_core::backend::{
     Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
-    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawTexture, RawView, RenderPipelineInfo,
-    TextureInfo, ViewInfo,
+    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawSurface, RawTexture, RawView,
+    RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
 };
-use rhi_core::{AdapterInfo, Format, FormatCaps, Result, SamplerDesc};
+use rhi_core::{AdapterInfo, Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 use crate::buffer::Buffer;
 use crate::commands::List;
 use crate::faults::Faults;
 use crate::group::Layout;
 use crate::queue::Queue;
+use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
 use crate::{capabilities, pipeline, sampler};
@@ -31,16 +32,23 @@ pub(crate) struct Gpu {
     context: Context,
     queue: Queue,
     copier: Arc<Copier>,
+    instance: wgpu::Instance,
     adapter: wgpu::Adapter,
     info: AdapterInfo,
 }
 
 impl Gpu {
-    pub fn new(adapter: wgpu::Adapter, info: AdapterInfo, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+    pub fn new(
+        instance: wgpu::Instance,
+        adapter: wgpu::Adapter,
+        info: AdapterInfo,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+    ) -> Result<Self> {
         let context = Context { faults: Faults::watch(&device), device };
         let queue = Queue::new(&context.device, queue, context.faults.clone())?;
         let copier = Arc::new(Copier::new(&context)?);
-        Ok(Self { context, queue, copier, adapter, info })
+        Ok(Self { context, queue, copier, instance, adapter, info })
     }
 }
 
@@ -115,6 +123,7 @@ unsafe impl Backend for Gpu {
                 Object::Buffer(raw) => raw.take::<Buffer>().destroy(),
                 // Stale bind groups may still refer to it, so dropping it would not free it.
                 Object::Texture(raw) => raw.take::<Texture>().raw.destroy(),
+                Object::Surface(raw) => _ = self.context.faults.catch("surface", "", || drop(raw.take::<Surface>())),
                 Object::View(raw) => drop(raw.take::<View>()),
                 Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),
                 Object::Layout(raw) => drop(raw.take::<Layout>()),
@@ -144,6 +153,25 @@ unsafe impl Backend for Gpu {
 
     fn wake(&self, serial: u64, waker: &Waker) -> bool {
         self.queue.wake(serial, waker)
+    }
+
+    fn create_surface(&self, window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)> {
+        Surface::new(&self.instance, &self.adapter, window).map(|(surface, support)| (handle(surface), support))
+    }
+
+    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { Surface::of(surface) }.configure(&self.context, info)
+    }
+
+    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { Surface::of(surface) }.acquire(&self.context)
+    }
+
+    unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        // SAFETY: the core's handles are this backend's, and alive.
+        unsafe { Surface::of(surface) }.present(&self.context, &self.queue.raw)
     }
 
     fn take_messages(&self) -> Vec<String> {

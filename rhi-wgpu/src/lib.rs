@@ -5,6 +5,8 @@
 
 mod adapter;
 mod buffer;
+#[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
+mod canvas;
 mod capabilities;
 mod commands;
 mod convert;
@@ -15,6 +17,7 @@ mod pipeline;
 mod queue;
 mod sampler;
 mod shader;
+mod surface;
 mod texture;
 mod timeline;
 mod transfer;
@@ -22,4 +25,6 @@ mod transfer;
 #[cfg(not(target_family = "wasm"))]
 pub use adapter::{adapters, open};
 pub use adapter::{adapters_async, backend, open_async};
+#[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
+pub use canvas::Canvas;
 pub use rhi_core::*;

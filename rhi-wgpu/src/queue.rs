@@ -19,7 +19,7 @@ use crate::timeline::Timeline;
 type Finished = SmallVec<[wgpu::CommandBuffer; 4]>;
 
 pub(crate) struct Queue {
-    raw: wgpu::Queue,
+    pub raw: wgpu::Queue,
     #[cfg(not(target_family = "wasm"))]
     core: (Arc<wgpu::wgc::device::Device>, Arc<wgpu::wgc::device::queue::Queue>),
     faults: Arc<Faults>,

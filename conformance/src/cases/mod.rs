@@ -28,6 +28,7 @@ mod pictures;
 mod rows;
 mod shaders;
 mod uniforms;
+mod windows;
 mod zeroing;
 
 topics! {
@@ -42,6 +43,7 @@ topics! {
     pictures,
     rows,
     uniforms,
+    windows,
     zeroing,
 }
 

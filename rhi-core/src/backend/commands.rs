@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{
     Barrier, BufferRows, DynamicState, IndexInfo, IndirectInfo, Position, RawBuffer, RawComputePipeline, RawGroup,
-    RawRenderPipeline, RawTexture, RenderPassInfo, TexturePlace,
+    RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
 };
 use crate::Result;
 
@@ -69,6 +69,10 @@ pub trait Commands: Any + Send {
 
     /// Copies a box of texels between textures whose formats are equal or twins.
     unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
+
+    /// Copies a sampled texture of the configured size and format to the acquired image of a surface.
+    /// A list does this at most once, and is then the only one in its submission that does.
+    unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface);
 
     /// Begins a render pass with nothing bound, a viewport and scissor that cover the attachments,
     /// and a blend constant and stencil reference of 0.

@@ -122,4 +122,5 @@ handles! {
     RawGroup, Group, "a bind group";
     RawRenderPipeline, RenderPipeline, "a render pipeline";
     RawComputePipeline, ComputePipeline, "a compute pipeline";
+    RawSurface, Surface, "a window's surface";
 }

@@ -21,10 +21,12 @@ mod commands;
 mod handle;
 mod info;
 mod null;
+mod surface;
 mod tape;
 
 use std::any::Any;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::task::Waker;
 
 pub use commands::Commands;
@@ -33,9 +35,10 @@ pub use info::*;
 pub use naga;
 pub(crate) use null::NullCommands;
 pub use null::{Call, Null};
+pub use surface::*;
 pub(crate) use tape::Tape;
 
-use crate::{Format, FormatCaps, Result, SamplerDesc};
+use crate::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 /// An open GPU with one queue. Any method may be called from any thread at any time, except that
 /// calls to [`submit`](Self::submit) never overlap each other.
@@ -115,6 +118,23 @@ pub unsafe trait Backend: Any + Send + Sync {
     fn wake(&self, _serial: u64, _waker: &Waker) -> bool {
         false
     }
+
+    /// Creates a surface that holds `window`, or fails with
+    /// [`Rule::UnusableWindow`](crate::Rule::UnusableWindow). Unlike other objects, it may be
+    /// destroyed while work that uses it runs, and [`destroy`](Self::destroy) then waits.
+    fn create_surface(&self, window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
+
+    /// Gives a surface new images, once the work that uses its old ones is done. It forgets an
+    /// acquired image. This comes first, and again after any call on the way to a present has failed
+    /// or said [`SurfaceStatus::Outdated`]. Each list that copies to it is then submitted or reset.
+    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
+
+    /// Gets an image of a configured surface that has none acquired. It may block for a second.
+    /// Calls on one surface never overlap.
+    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus>;
+
+    /// Shows the acquired image, once one [copy](Commands::copy_to_surface) to it has been submitted.
+    unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus>;
 
     /// Takes the warnings and errors that the API underneath has reported since the last call.
     /// Each is a fault in the core, the backend or the driver, never in the user's program.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::*;
-use crate::{AdapterInfo, AdapterKind, Features, Limits};
+use crate::{AdapterInfo, AdapterKind, Features, Limits, PresentMode};
 
 /// One call that a [`Null`] backend received.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -168,6 +168,27 @@ unsafe impl Backend for Null {
         Ok(())
     }
 
+    fn create_surface(&self, _: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)> {
+        record!(self.0.log, create_surface);
+        let formats = vec![Format::Bgra8Unorm, Format::Bgra8UnormSrgb];
+        Ok((self.object(())?, SurfaceSupport { formats, present_modes: vec![PresentMode::Fifo] }))
+    }
+
+    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+        record!(self.0.log, configure_surface, surface, info);
+        Ok(SurfaceStatus::Ready)
+    }
+
+    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        record!(self.0.log, acquire, surface);
+        Ok(SurfaceStatus::Ready)
+    }
+
+    unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus> {
+        record!(self.0.log, present, surface);
+        Ok(SurfaceStatus::Ready)
+    }
+
     fn take_messages(&self) -> Vec<String> {
         Vec::new()
     }
@@ -209,6 +230,7 @@ impl Commands for NullCommands {
         copy_buffer_to_texture(src: &BufferRows, dst: &TexturePlace, size: [u32; 3]);
         copy_texture_to_buffer(src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
         copy_texture(src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
+        copy_to_surface(texture: RawTexture, surface: RawSurface);
         begin_render(info: &RenderPassInfo);
         begin_compute(label: &str);
         end_pass();

@@ -105,6 +105,7 @@ impl Commands for Tape {
         copy_buffer_to_texture(&BufferRows, &TexturePlace, [u32; 3]);
         copy_texture_to_buffer(&TexturePlace, &BufferRows, [u32; 3]);
         copy_texture(&TexturePlace, &TexturePlace, [u32; 3]);
+        copy_to_surface(RawTexture, super::RawSurface);
         begin_render(&RenderPassInfo);
         begin_compute(&str);
         set_compute_pipeline(RawComputePipeline);

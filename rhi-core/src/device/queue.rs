@@ -199,7 +199,7 @@ impl Queue {
     }
 
     /// Remembers a lost device, so that every later call gives the same error at once.
-    fn note_loss(&self, error: Error) -> Error {
+    pub fn note_loss(&self, error: Error) -> Error {
         if error.rule() == Rule::DeviceLost { self.lost.get_or_init(|| error).clone() } else { error }
     }
 }

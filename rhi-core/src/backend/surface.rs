@@ -1,0 +1,38 @@
+//! What the core and a backend tell each other about a window.
+
+use crate::{Format, PresentMode};
+
+/// What a window can show.
+#[derive(Clone, Debug)]
+pub struct SurfaceSupport {
+    /// The formats whose bytes it shows as sRGB, each with its [twin](Format::twin).
+    pub formats: Vec<Format>,
+    /// The ways in which it can be paced. [`PresentMode::Fifo`] always works.
+    pub present_modes: Vec<PresentMode>,
+}
+
+/// The images that a surface is to have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SurfaceInfo {
+    /// The width and height of the textures that it shows: neither is 0, or past the limits.
+    pub size: [u32; 2],
+    /// Their format, which the surface supports.
+    pub format: Format,
+    /// A mode that the surface supports.
+    pub present_mode: PresentMode,
+    /// The most frames that the core queues: 1 to 3.
+    pub frames_in_flight: u32,
+}
+
+/// How a window answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SurfaceStatus {
+    /// The call did its job.
+    Ready,
+    /// The window takes no frame now, because it is minimised or covered.
+    Hidden,
+    /// The window has changed, so its surface must be configured again.
+    Outdated,
+    /// The surface is of no more use, so it must be destroyed and made again.
+    Lost,
+}
