@@ -22,8 +22,14 @@ pub use error::{Error, Result};
 pub use format::*;
 #[cfg(feature = "image")]
 pub use image;
+pub use pack::Pack;
 pub use pitch::{Footprint, Pitch, ROW_ALIGNMENT};
 pub use raw_window_handle;
 pub use resource::*;
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub use rhi_derive;
+#[cfg(feature = "derive")]
+pub use rhi_derive::{Pack, Resources};
 pub use rule::Rule;
 pub use state::*;

@@ -29,6 +29,7 @@ mod texture;
 mod transfer;
 mod validation;
 
+pub use rhi_core::rhi_derive::{VulkanPack as Pack, VulkanResources as Resources};
 pub use rhi_core::*;
 
 use adapter::Adapter;

@@ -1,7 +1,8 @@
-//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test` and `bench`.
+//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test`, `bench` and `run`.
 //!
 //! Standard output belongs to the program that is run, so every message here goes to standard error.
 
+mod examples;
 mod vulkan;
 
 use std::env;
@@ -20,9 +21,11 @@ Usage: cargo xtask COMMAND [ARGS]
   sabotage [ARGS]     Add deliberate faults to a backend, and check that the suite catches each
   test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
+  run NAME [ARGS]     Run the program NAME of examples/
 
 Without a Vulkan driver or validation layer, these set up Mesa's lavapipe and the layer under
-target/ on Debian and Ubuntu. That needs no root and changes nothing outside target/.";
+target/ on Debian and Ubuntu, and `test` does the same for glslang. That needs no root and
+changes nothing outside target/.";
 
 /// A command of this program: one call of cargo.
 struct Task {
@@ -51,9 +54,10 @@ const TASKS: &[Task] = &[
         name: "test",
         verb: "test",
         options: &["--workspace", "--all-features", "--no-fail-fast"],
-        needs: &[Part::Driver, Part::Layer],
+        needs: &[Part::Driver, Part::Layer, Part::Glslang],
     },
     Task { name: "bench", verb: "run", options: &["--release", "--package", "bench", "--"], needs: &[Part::Driver] },
+    Task { name: "run", verb: "run", options: &["--package", "examples", "--bin"], needs: &[Part::Driver] },
 ];
 
 fn main() -> ExitCode {
@@ -87,8 +91,16 @@ fn is_help(arg: &OsString) -> bool {
 fn run(task: &Task, args: &[OsString]) -> Result<ExitCode> {
     // The working folder stays the user's, so that relative paths in `args` mean what they seem to.
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.arg(task.verb).arg("--manifest-path").arg(workspace_manifest()).args(task.options).args(args);
-    if !args.iter().any(is_help) {
+    cargo.arg(task.verb).arg("--manifest-path").arg(workspace_manifest()).args(task.options);
+    let mut needs_gpu = !args.iter().any(is_help);
+    if task.name == "run" {
+        let program = examples::find(&workspace_manifest().with_file_name("examples"), args.first())?;
+        needs_gpu &= examples::needs_gpu(&program);
+        cargo.args([&program, "--"]).args(&args[1..]);
+    } else {
+        cargo.args(args);
+    }
+    if needs_gpu {
         cargo.envs(vulkan::provide(task.needs, &target_folder()?.join("vulkan"))?);
     }
     let status = cargo.status().context("cannot run cargo")?;

@@ -14,6 +14,9 @@ mod pipeline;
 mod queue;
 mod readback;
 mod region;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+mod reload;
+mod resources;
 mod sampler;
 mod setup;
 mod shader;
@@ -40,6 +43,11 @@ pub use picture::{PixelLayout, Pixels, Sample, TextureOptions};
 pub use pipeline::{ComputePipeline, ComputePipelineDesc, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer};
 pub use readback::Readback;
 pub use region::TextureRegion;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub use reload::{CarryOver, Watched};
+#[doc(hidden)]
+pub use resources::Bindable;
+pub use resources::Resources;
 pub use sampler::Sampler;
 pub use shader::Shader;
 pub use statistics::{CommandCounts, Statistics};

@@ -39,4 +39,10 @@ impl Device {
     pub fn named_shader(&self, name: &str, source: &str) -> Result<Shader> {
         Module::wgsl(name, source).map(Shader::from)
     }
+
+    /// Reads a shader from a file, as [`Module::load`] does.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn load_shader(&self, path: impl AsRef<std::path::Path>) -> Result<Shader> {
+        Module::load(path).map(Shader::from)
+    }
 }

@@ -6,6 +6,7 @@ use bytemuck::Pod;
 
 use super::field::{Named, Place, walk};
 use super::layout::Parts;
+use super::plan::Matched;
 use super::value::Slot;
 use super::{Field, Layout, Rules, Scalar, Type, Unpack, Value};
 use crate::error::{error, require};
@@ -16,11 +17,13 @@ use crate::{Error, Result};
 /// Fields keep their values until they are set again, and a refused call changes nothing.
 #[derive(Clone)]
 pub struct Block {
-    bytes: Box<[u8]>,
-    layout: Layout,
+    pub(super) bytes: Box<[u8]>,
+    pub(super) layout: Layout,
     /// Elements in the runtime-sized array, or 0 without one.
-    runtime_len: usize,
+    pub(super) runtime_len: usize,
     name: Box<str>,
+    /// The plan of each derived struct that was packed into it.
+    pub(super) plans: Vec<Matched>,
 }
 
 /// Names a field: a path as a string, or a [`Field`] that was resolved before.
@@ -131,7 +134,7 @@ impl Block {
             "{} takes at least {} bytes, but {} were given.", layout.ty(), layout.size(), bytes.len();
             "Read back the whole binding.");
         let runtime_len = layout.len_in(bytes.len() as u64).unwrap_or(0) as usize;
-        Ok(Self { bytes: bytes.into(), layout: layout.clone(), runtime_len, name: name.into() })
+        Ok(Self { bytes: bytes.into(), layout: layout.clone(), runtime_len, name: name.into(), plans: Vec::new() })
     }
 
     fn zeroed(name: &str, layout: &Layout, size: u64, runtime_len: u64) -> Result<Self> {
@@ -139,7 +142,13 @@ impl Block {
         let bytes = bytes.ok_or_else(|| {
             error!(OutOfMemory, subject(name, layout), "{size} bytes of host memory are not available."; "Use shorter arrays.")
         })?;
-        Ok(Self { bytes, layout: layout.clone(), runtime_len: runtime_len as usize, name: name.into() })
+        Ok(Self {
+            bytes,
+            layout: layout.clone(),
+            runtime_len: runtime_len as usize,
+            name: name.into(),
+            plans: Vec::new(),
+        })
     }
 
     /// The name that errors call it by.
@@ -217,7 +226,7 @@ impl Block {
     }
 
     #[cold]
-    fn refuse(&self, field: &dyn FieldKey, given: &dyn fmt::Display) -> Error {
+    pub(super) fn refuse(&self, field: &dyn FieldKey, given: &dyn fmt::Display) -> Error {
         let (subject, path, len) = (subject(&self.name, &self.layout), Named(field.as_path()), self.runtime_len);
         let Some(place) = field.locate(&self.layout) else {
             return field.explain(&self.layout, &subject).expect("a key that is not found says why");
@@ -235,7 +244,7 @@ impl Block {
                 format!("Use {rust} or [{scalar}; {}].", columns * rows)
             }
             (Some(rust), _) => format!("Use {rust}."),
-            (None, _) => "Name the members one at a time.".into(),
+            (None, _) => "Name the members one at a time, or derive `Pack` and use `Block::pack_at`.".into(),
         };
         error!(FieldType, subject, "{path} is {ty}{length}, but {given}."; "{fix}")
     }
@@ -251,13 +260,13 @@ fn write_padded<Via>(value: &impl Value<Via>, slot: Slot<'_>, out: &mut [u8]) ->
     fits
 }
 
-fn subject(name: &str, layout: &Layout) -> String {
+pub(super) fn subject(name: &str, layout: &Layout) -> String {
     let kind = if matches!(layout.rules(), Rules::WgslUniform | Rules::Std140) { "uniforms" } else { "block" };
     format!("{kind} `{name}`")
 }
 
 /// The plainest Rust type that fits `ty`. A struct has none.
-fn rust_type(ty: &Type, runtime_len: usize) -> Option<String> {
+pub(super) fn rust_type(ty: &Type, runtime_len: usize) -> Option<String> {
     Some(match ty {
         Type::Scalar(Scalar::F16) => "half::f16".into(),
         Type::Scalar(scalar) | Type::Atomic(scalar) => scalar.to_string(),

@@ -182,7 +182,7 @@ impl Layout {
     }
 
     /// The offset and stride of its runtime-sized array.
-    fn runtime_array(&self) -> Option<(u64, u64)> {
+    pub(super) fn runtime_array(&self) -> Option<(u64, u64)> {
         let (offset, last) = self.placed().last().map_or((0, self), |last| (last.offset, &last.layout));
         last.sequence().filter(|sequence| sequence.len.is_none()).map(|sequence| (offset, sequence.stride))
     }

@@ -16,9 +16,11 @@ pub trait AsArray {
     const IS_MATRIX: bool;
     /// Converts it.
     fn into_array(self) -> Self::Array;
+    /// Converts it back.
+    fn from_array(array: Self::Array) -> Self;
 }
 
-fn array_of<T: IntoMint<MintType: AsArray> + Clone>(value: &T) -> <T::MintType as AsArray>::Array {
+pub(super) fn array_of<T: IntoMint<MintType: AsArray> + Clone>(value: &T) -> <T::MintType as AsArray>::Array {
     value.clone().into().into_array()
 }
 
@@ -64,12 +66,17 @@ macro_rules! mint_types {
             fn into_array(self) -> $array {
                 mint::$columns::from(self).into()
             }
+
+            #[inline]
+            fn from_array(array: $array) -> Self {
+                mint::$columns::from(array).into()
+            }
         }
 
         impl<T: Unpack + Clone> Unpack for mint::$ty<T> {
             fn read(slot: Slot<'_>, bytes: &[u8]) -> Option<Self> {
                 let array = <$array>::read(slot, bytes).filter(|_| suits::<Self>(slot))?;
-                Some(mint::$columns::from(array).into())
+                Some(Self::from_array(array))
             }
 
             fn describe() -> String {

@@ -21,9 +21,13 @@
 //! ```
 
 mod block;
+mod carry;
+#[doc(hidden)]
+pub mod derived;
 mod field;
 mod layout;
 mod math;
+mod plan;
 mod rules;
 mod ty;
 mod value;
@@ -31,6 +35,7 @@ mod value;
 pub use block::{Block, FieldKey};
 pub use field::{Field, Fields};
 pub use layout::Layout;
+pub use plan::{Pack, Plan};
 pub(crate) use rules::Layouter;
 pub use rules::Rules;
 pub use ty::{ArrayType, Member, Scalar, StructType, Type};

@@ -43,7 +43,7 @@ pub struct Slot<'a> {
 impl Slot<'_> {
     /// The slot of each element, their number and their stride.
     #[inline]
-    fn elements(self) -> Option<(Self, usize, usize)> {
+    pub(super) fn elements(self) -> Option<(Self, usize, usize)> {
         let sequence = self.layout.sequence()?;
         let len = sequence.len.map_or(self.runtime_len, |len| len as usize);
         Some((Self { layout: &sequence.element, ..self }, len, sequence.stride as usize))
@@ -51,7 +51,7 @@ impl Slot<'_> {
 
     /// The rows and column stride of a matrix that is given as `len` numbers of kind `number`.
     #[inline]
-    fn flat_matrix(self, number: Dense, len: usize) -> Option<(usize, usize)> {
+    pub(super) fn flat_matrix(self, number: Dense, len: usize) -> Option<(usize, usize)> {
         let Type::Matrix { scalar, columns, rows } = *self.layout.ty() else { return None };
         let stride = self.layout.sequence()?.stride;
         (number == Dense::number(scalar) && len == (columns * rows) as usize)

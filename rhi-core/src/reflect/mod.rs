@@ -22,6 +22,8 @@ pub mod limits;
 mod binding;
 mod capabilities;
 mod entry_point;
+#[cfg(not(target_family = "wasm"))]
+mod file;
 mod module;
 mod overrides;
 mod program;
@@ -32,6 +34,8 @@ mod wgsl;
 
 pub use binding::Binding;
 pub use entry_point::{EntryPoint, Interpolation, Sampling, Varying};
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub(crate) use file::read_file;
 pub use module::Module;
 pub use overrides::Override;
 pub(crate) use program::Program;

@@ -1,4 +1,4 @@
-//! A private copy of lavapipe or the validation layer, and the environment that selects it.
+//! A private copy of lavapipe, the validation layer or glslang, and the environment that selects it.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -12,9 +12,10 @@ const MANIFEST: &str = "manifest/vulkan.json";
 
 /// Replaces `root` with a fresh copy of `part`. It appears in one step, so it is whole if it exists.
 pub fn install(part: Part, root: &Path) -> Result<()> {
-    let (packages, manifests, prefix): (&[&str], _, _) = match part {
-        Part::Driver => (&["libvulkan1", "mesa-vulkan-drivers"], "icd.d", "lvp_icd"),
-        Part::Layer => (&["vulkan-validationlayers"], "explicit_layer.d", "VkLayer_khronos_validation"),
+    let (packages, manifest): (&[&str], _) = match part {
+        Part::Driver => (&["libvulkan1", "mesa-vulkan-drivers"], Some(("icd.d", "lvp_icd"))),
+        Part::Layer => (&["vulkan-validationlayers"], Some(("explicit_layer.d", "VkLayer_khronos_validation"))),
+        Part::Glslang => (&["glslang-tools"], None),
     };
     let scratch = root.with_extension("partial");
     remove(&scratch)?;
@@ -27,10 +28,12 @@ pub fn install(part: Part, root: &Path) -> Result<()> {
             apt::unpack(&package, &unpacked)?;
         }
     }
-    let manifest = entries(&unpacked.join("usr/share/vulkan").join(manifests))
-        .find(|file| name_of(file).starts_with(prefix))
-        .with_context(|| format!("the packages {packages:?} hold no manifest named {prefix}"))?;
-    fs::write(unpacked.join(MANIFEST), relocated(&fs::read_to_string(manifest)?))?;
+    if let Some((manifests, prefix)) = manifest {
+        let manifest = entries(&unpacked.join("usr/share/vulkan").join(manifests))
+            .find(|file| name_of(file).starts_with(prefix))
+            .with_context(|| format!("the packages {packages:?} hold no manifest named {prefix}"))?;
+        fs::write(unpacked.join(MANIFEST), relocated(&fs::read_to_string(manifest)?))?;
+    }
 
     if root.exists() {
         fs::rename(root, scratch.join("replaced"))?;
@@ -42,7 +45,7 @@ pub fn install(part: Part, root: &Path) -> Result<()> {
 /// `base`, with what makes a process use the copy of `part` in `root`.
 pub fn environment(part: Part, root: &Path, base: &Environment) -> Result<Environment> {
     let manifest = root.join(MANIFEST);
-    ensure!(manifest.is_file(), "{} is missing", manifest.display());
+    ensure!(part == Part::Glslang || manifest.is_file(), "{} is missing", manifest.display());
 
     let mut libraries: Vec<PathBuf> = entries(&root.join("usr/lib")).chain(entries(&root.join("lib"))).collect();
     libraries.retain(|folder| name_of(folder).contains("-linux-"));
@@ -57,6 +60,11 @@ pub fn environment(part: Part, root: &Path, base: &Environment) -> Result<Enviro
             environment.extend(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone().into())));
         }
         Part::Layer => environment.extend([("VK_LAYER_PATH", root.join("manifest").into())]),
+        Part::Glslang => {
+            // Last, so that the tools that come with it hide none of the system's.
+            let inherited = env::var_os("PATH").unwrap_or_default();
+            environment.insert("PATH", env::join_paths(env::split_paths(&inherited).chain([root.join("usr/bin")]))?);
+        }
     }
     Ok(environment)
 }

@@ -1,4 +1,4 @@
-//! Makes sure that a child process finds a Vulkan driver and the validation layer.
+//! Makes sure that a child process finds a Vulkan driver, the validation layer and glslang.
 
 mod apt;
 mod install;
@@ -25,6 +25,8 @@ pub enum Part {
     Driver,
     /// The Khronos validation layer.
     Layer,
+    /// The reference GLSL compiler, whose offsets the tests compare with ours.
+    Glslang,
 }
 
 impl Part {
@@ -33,6 +35,7 @@ impl Part {
         match self {
             Self::Driver => "lavapipe",
             Self::Layer => "validation",
+            Self::Glslang => "glslang",
         }
     }
 
@@ -41,6 +44,7 @@ impl Part {
         match self {
             Self::Driver => ("usable Vulkan driver", "Mesa's lavapipe"),
             Self::Layer => ("Vulkan validation layer", "the Khronos layer"),
+            Self::Glslang => ("GLSL compiler", "glslang"),
         }
     }
 }

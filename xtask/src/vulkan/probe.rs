@@ -17,6 +17,10 @@ pub const PROBE_COMMAND: &str = "probe-vulkan";
 
 /// Whether a process with `environment` can use `part`.
 pub fn works(part: Part, environment: &Environment) -> Result<bool> {
+    if part == Part::Glslang {
+        let output = Command::new("glslangValidator").arg("--version").envs(environment).output();
+        return Ok(output.is_ok_and(|output| output.status.success()));
+    }
     let mut child = Command::new(env::current_exe()?);
     child.args([PROBE_COMMAND, part.key()]).envs(environment).stdout(Stdio::null());
     if env::var_os("VK_LOADER_DEBUG").is_none() {

@@ -37,17 +37,19 @@ impl System {
         family.unwrap_or(Self::Other)
     }
 
-    /// The command that installs the loader, a driver and the validation layer.
+    /// The command that installs the loader, a driver, the validation layer and glslang.
     pub fn install_command(self) -> &'static str {
         match self {
-            Self::Debian => "sudo apt-get install libvulkan1 mesa-vulkan-drivers vulkan-validationlayers",
-            Self::Fedora => "sudo dnf install vulkan-loader mesa-vulkan-drivers vulkan-validation-layers",
-            Self::Arch => "sudo pacman -S vulkan-icd-loader vulkan-swrast vulkan-validation-layers",
-            Self::Suse => "sudo zypper install libvulkan1 libvulkan_lvp vulkan-validationlayers",
-            Self::Alpine => "sudo apk add vulkan-loader mesa-vulkan-swrast vulkan-validation-layers",
-            Self::MacOs => "brew install vulkan-loader molten-vk vulkan-validationlayers",
+            Self::Debian => "sudo apt-get install libvulkan1 mesa-vulkan-drivers vulkan-validationlayers glslang-tools",
+            Self::Fedora => "sudo dnf install vulkan-loader mesa-vulkan-drivers vulkan-validation-layers glslang",
+            Self::Arch => "sudo pacman -S vulkan-icd-loader vulkan-swrast vulkan-validation-layers glslang",
+            Self::Suse => "sudo zypper install libvulkan1 libvulkan_lvp vulkan-validationlayers glslang-devel",
+            Self::Alpine => "sudo apk add vulkan-loader mesa-vulkan-swrast vulkan-validation-layers glslang",
+            Self::MacOs => "brew install vulkan-loader molten-vk vulkan-validationlayers glslang",
             Self::Windows => "winget install KhronosGroup.VulkanSDK",
-            Self::Other => "install your system's packages of the Vulkan loader, Mesa and the validation layers",
+            Self::Other => {
+                "install your system's packages of the Vulkan loader, Mesa, the validation layers and glslang"
+            }
         }
     }
 }
