@@ -190,7 +190,7 @@ impl Commands for List {
     unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
         // SAFETY: the core's handles are this backend's, and alive.
         let (src, dst) = unsafe { (Texels::at(src), Texels::at(dst)) };
-        self.encode(|encoder| encoder.copy_texture_to_texture(src.info, dst.info, src.extent(size)));
+        self.encode(|encoder| transfer::copy_texture(encoder, src.info, dst.info, src.extent(size)));
     }
 
     unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface) {

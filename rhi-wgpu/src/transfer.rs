@@ -74,12 +74,30 @@ impl Copier {
         let deep = src.texture.shape.dimension == Dimension::D3 && src.info.origin.z > 0;
         if self.opengl && (cube || deep) {
             let layers = scratch(context, src.texture.raw.format(), extent)?;
-            encoder.copy_texture_to_texture(src.info, layers.as_image_copy(), extent);
+            copy_texture(encoder, src.info, layers.as_image_copy(), extent);
             encoder.copy_texture_to_buffer(layers.as_image_copy(), dst, extent);
         } else {
             encoder.copy_texture_to_buffer(src.info, dst, extent);
         }
         Ok(())
+    }
+}
+
+/// Copies a box of texels. wgpu has room for two barriers before a copy, and panics if its layers
+/// are in more states than that, so each layer of an array has a copy of its own.
+pub(crate) fn copy_texture(
+    encoder: &mut wgpu::CommandEncoder,
+    mut src: wgpu::TexelCopyTextureInfo,
+    mut dst: wgpu::TexelCopyTextureInfo,
+    size: wgpu::Extent3d,
+) {
+    if [src, dst].iter().all(|side| side.texture.dimension() == wgpu::TextureDimension::D3) {
+        return encoder.copy_texture_to_texture(src, dst, size);
+    }
+    for _ in 0..size.depth_or_array_layers {
+        encoder.copy_texture_to_texture(src, dst, wgpu::Extent3d { depth_or_array_layers: 1, ..size });
+        src.origin.z += 1;
+        dst.origin.z += 1;
     }
 }
 
