@@ -17,10 +17,9 @@ pub struct Properties {
     pub features: Features,
     /// The adapter's limits.
     pub limits: Limits,
-    /// Whether the API underneath is as safe as WebGPU: it places its own barriers, zeroes
-    /// discarded attachments and checks indirect arguments. The core then does none of these, and
-    /// never calls [`Commands::barrier`](super::Commands::barrier) or
-    /// [`Commands::seek`](super::Commands::seek).
+    /// Whether the API underneath is as safe as WebGPU: it places its own barriers and checks
+    /// indirect arguments. The core then does neither, and never calls
+    /// [`Commands::barrier`](super::Commands::barrier) or [`Commands::seek`](super::Commands::seek).
     pub managed: bool,
     /// The most bytes that [`Commands::update_buffer`](super::Commands::update_buffer) takes, or 0
     /// if staging and a copy are no slower.

@@ -96,26 +96,29 @@ impl Segments {
             }
         }
         self.resumed = true;
-        if is_last && !gpu.properties.managed {
-            self.finish_attachments(recorder, route);
+        if is_last {
+            self.finish_attachments(recorder, route, gpu.properties.managed);
         }
         Ok(())
     }
 
     /// Resolves and zeroes what the last native pass has not.
-    fn finish_attachments(&mut self, recorder: &mut Recorder, route: Route) {
+    ///
+    /// Even a managed backend is not left to zero what is discarded. wgpu does that at submission,
+    /// and so wipes what an encoder that was finished earlier, but runs later, writes there.
+    fn finish_attachments(&mut self, recorder: &mut Recorder, route: Route, managed: bool) {
         // The planner counts these as part of the pass, which wrote the same texels.
-        let barrier = Barrier { after: Work::RENDER, host_reads: false };
+        let barrier = (!managed).then_some(Barrier { after: Work::RENDER, host_reads: false });
         // SAFETY: the list is recording outside any pass, and the attachments suit these passes too.
         unsafe {
             if route == Route::Direct && self.framebuffer.resolves() {
-                recorder.commands.barrier(barrier);
+                barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
                 self.begin_native(recorder, true);
                 recorder.commands.end_pass();
             }
             // An interrupted pass loads even a transient attachment when it resumes.
             if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent()) {
-                recorder.commands.barrier(barrier);
+                barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
                 recorder.commands.begin_render(&discarded.info("zero discarded"));
                 recorder.commands.end_pass();
             }
