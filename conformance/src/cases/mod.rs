@@ -25,6 +25,7 @@ mod lifetime;
 mod mips;
 mod order;
 mod pictures;
+mod programs;
 mod rows;
 mod shaders;
 mod uniforms;
@@ -41,6 +42,7 @@ topics! {
     mips,
     order,
     pictures,
+    programs,
     rows,
     uniforms,
     windows,
