@@ -16,7 +16,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(context: &Context, info: &LayoutInfo) -> Result<Self> {
-        let entries = info.entries.iter().map(layout_entry).collect::<Result<Vec<_>>>()?;
+        let entries = info.entries.iter().zip(info.sizes).map(layout_entry).collect::<Result<Vec<_>>>()?;
         let desc = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
         let raw = context.faults.catch("group layout", "", || context.device.create_bind_group_layout(&desc))?;
         Ok(Self { raw, bindings: info.entries.iter().map(|entry| entry.binding).collect() })
@@ -59,13 +59,14 @@ impl Layout {
     }
 }
 
-fn layout_entry(entry: &LayoutEntry) -> Result<wgpu::BindGroupLayoutEntry> {
+fn layout_entry((entry, &size): (&LayoutEntry, &u64)) -> Result<wgpu::BindGroupLayoutEntry> {
     let mut visibility = wgpu::ShaderStages::NONE;
     visibility.set(wgpu::ShaderStages::VERTEX, entry.stages.contains(Stages::VERTEX));
     visibility.set(wgpu::ShaderStages::FRAGMENT, entry.stages.contains(Stages::FRAGMENT));
     visibility.set(wgpu::ShaderStages::COMPUTE, entry.stages.contains(Stages::COMPUTE));
 
-    let buffer = |ty, has_dynamic_offset| wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
+    let min_binding_size = wgpu::BufferSize::new(size);
+    let buffer = |ty, has_dynamic_offset| wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
     let texture = |sample, view_dimension, multisampled: bool| wgpu::BindingType::Texture {
         sample_type: match sample {
             SampleType::Float => wgpu::TextureSampleType::Float { filterable: !multisampled },

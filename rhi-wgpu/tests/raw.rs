@@ -63,7 +63,7 @@ impl Rig {
     }
 
     unsafe fn layout(&mut self, stages: Stages, ty: BindingType) -> RawLayout {
-        self.keep(self.gpu.create_layout(&LayoutInfo { entries: &[LayoutEntry::new(3, stages, ty)] }))
+        self.keep(self.gpu.create_layout(&LayoutInfo { entries: &[LayoutEntry::new(3, stages, ty)], sizes: &[0] }))
     }
 
     unsafe fn restart(&mut self) {
@@ -153,7 +153,7 @@ fn a_stream_shows_each_submission_its_own_values() {
         let sum = rig.buffer(4, BufferUsage::STORAGE, Memory::Device);
         let groups = [
             rig.layout(Stages::COMPUTE, BindingType::Uniform { dynamic: true }),
-            rig.keep(rig.gpu.create_layout(&LayoutInfo { entries: &[] })),
+            rig.keep(rig.gpu.create_layout(&LayoutInfo { entries: &[], sizes: &[] })),
             rig.layout(Stages::COMPUTE, BindingType::Storage { writable: true, dynamic: false }),
         ];
         let [steps, total] = [(groups[0], stream, 16), (groups[2], sum, 4)].map(|(layout, buffer, size)| {

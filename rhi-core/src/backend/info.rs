@@ -109,6 +109,8 @@ pub enum Bound {
 pub struct LayoutInfo<'a> {
     /// Its bindings, in rising order. It may have none.
     pub entries: &'a [LayoutEntry],
+    /// For each entry, the least bytes that are bound to it, or 0 where that is unknown or it is no buffer.
+    pub sizes: &'a [u64],
 }
 
 /// One stage of a pipeline.

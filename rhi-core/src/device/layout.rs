@@ -18,7 +18,6 @@ pub(crate) const MOST_OFFSETS: usize =
     (Limits::CEILING.max_dynamic_uniform_buffers + Limits::CEILING.max_dynamic_storage_buffers) as usize;
 
 pub(crate) struct Layout {
-    pub raw: RawLayout,
     pub id: u64,
     pub device: u64,
     /// In rising order of binding.
@@ -36,6 +35,8 @@ impl Layout {
 /// All that a pipeline asks of one group. A group that was checked against a signature serves every
 /// pipeline that has it, so the check at a draw is a comparison of two ids.
 pub(crate) struct Signature {
+    /// It states the sizes too, which spares wgpu a check at every draw.
+    pub raw: RawLayout,
     pub id: u64,
     pub layout: Arc<Layout>,
     /// The least bytes of each of the layout's entries.
@@ -50,7 +51,7 @@ pub(crate) struct Layouts {
 
 impl Layouts {
     pub fn take_raw(&mut self) -> Vec<RawLayout> {
-        self.layouts.drain().map(|(_, layout)| layout.raw).collect()
+        self.signatures.drain().map(|(_, signature)| signature.raw).collect()
     }
 }
 
@@ -67,18 +68,24 @@ impl Gpu {
         }
         entries.iter().try_for_each(|entry| self.check_entry(subject, entry))?;
         check_counts(subject, self.limits(), entries.iter())?;
-        // SAFETY: the entries are in order and have passed WebGPU's rules.
-        let raw = self.created(unsafe { self.backend.create_layout(&LayoutInfo { entries }) })?;
         let dynamic = entries.iter().filter(|entry| entry.ty.is_dynamic()).map(|entry| entry.binding).collect();
-        let layout = Arc::new(Layout { raw, id: fresh_id(), device: self.id, entries: entries.into(), dynamic });
+        let layout = Arc::new(Layout { id: fresh_id(), device: self.id, entries: entries.into(), dynamic });
         layouts.layouts.insert(entries.into(), layout.clone());
         Ok(layout)
     }
 
-    pub fn signature(&self, layout: Arc<Layout>, sizes: Box<[u64]>) -> Arc<Signature> {
-        let mut layouts = self.layouts.lock();
-        let interned = layouts.signatures.entry((layout.id, sizes.clone()));
-        interned.or_insert_with(|| Arc::new(Signature { id: fresh_id(), layout, sizes })).clone()
+    /// `sizes` has one for each entry, and each is within the limit of its kind of binding.
+    pub fn signature(&self, layout: Arc<Layout>, sizes: Box<[u64]>) -> Result<Arc<Signature>> {
+        let (mut layouts, key) = (self.layouts.lock(), (layout.id, sizes));
+        if let Some(signature) = layouts.signatures.get(&key) {
+            return Ok(signature.clone());
+        }
+        let info = LayoutInfo { entries: &layout.entries, sizes: &key.1 };
+        // SAFETY: a layout's entries are in order and have passed WebGPU's rules.
+        let raw = self.created(unsafe { self.backend.create_layout(&info) })?;
+        let signature = Arc::new(Signature { raw, id: fresh_id(), layout, sizes: key.1.clone() });
+        layouts.signatures.insert(key, signature.clone());
+        Ok(signature)
     }
 
     fn check_entry(&self, subject: Subject, entry: &LayoutEntry) -> Result<()> {

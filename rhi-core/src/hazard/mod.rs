@@ -4,6 +4,7 @@
 //! where one is needed. Every encoder ends with one, so each starts with nothing outstanding and no
 //! global table is consulted at submit.
 
+mod by_resource;
 mod planner;
 mod scope;
 

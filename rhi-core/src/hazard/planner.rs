@@ -1,8 +1,8 @@
 //! Places barriers between the commands of one encoder.
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::by_resource::ByResource;
 use super::{Access, Span};
 use crate::backend::Work;
 
@@ -28,7 +28,7 @@ pub(crate) struct Planner {
     work: Work,
     unlisted_reads: bool,
     unwatched_writes: bool,
-    touched: HashMap<u64, SmallVec<[(Span, bool); 1]>>,
+    touched: ByResource<SmallVec<[(Span, bool); 1]>>,
 }
 
 impl Planner {

@@ -1,8 +1,8 @@
 //! WebGPU's rule on what one render pass or dispatch may do with a resource at once.
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::by_resource::ByResource;
 use super::{Access, Role};
 
 /// Whether two uses of one resource are refused. As in WebGPU, a buffer counts as a whole.
@@ -27,7 +27,7 @@ pub(crate) fn first_conflict(accesses: &[Access]) -> Option<(usize, Role)> {
 #[derive(Default)]
 pub(crate) struct Scope {
     accesses: Vec<Access>,
-    by_resource: HashMap<u64, SmallVec<[u32; 2]>>,
+    by_resource: ByResource<SmallVec<[u32; 2]>>,
 }
 
 impl Scope {

@@ -142,7 +142,7 @@ fn a_triangle_keeps_webgpu_s_orientation_depth_and_stencil() {
             let (depths, depth_view) = rig.target(tested, samples);
             let tints = [[0; 256].to_vec(), 0.2_f32.to_le_bytes().repeat(4)].concat();
             let tints = rig.filled(&tints, BufferUsage::UNIFORM, Memory::Stream);
-            let empty = rig.keep(rig.gpu.create_layout(&LayoutInfo { entries: &[] }));
+            let empty = rig.keep(rig.gpu.create_layout(&LayoutInfo { entries: &[], sizes: &[] }));
             let layout = rig.layout(Stages::FRAGMENT, BindingType::Uniform { dynamic: true });
             let group = rig.group(layout, tints, 16);
             let (mut primitive, mut multisample) = (Primitive::default(), Multisample::default());

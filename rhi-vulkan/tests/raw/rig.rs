@@ -60,7 +60,7 @@ impl Rig {
     }
 
     pub unsafe fn layout(&mut self, stages: Stages, ty: BindingType) -> RawLayout {
-        self.keep(self.gpu.create_layout(&LayoutInfo { entries: &[LayoutEntry::new(0, stages, ty)] }))
+        self.keep(self.gpu.create_layout(&LayoutInfo { entries: &[LayoutEntry::new(0, stages, ty)], sizes: &[0] }))
     }
 
     pub unsafe fn group(&mut self, layout: RawLayout, buffer: RawBuffer, size: u64) -> RawGroup {

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::member::{Identity, Slot};
 use super::short_list::ShortList;
-use super::{BindGroup, GroupInner, Held, Member, Plain, Request};
-use crate::device::gpu::{fresh_id, within};
+use super::{BindGroup, GroupInner, Held, Member, Owner, Plain, Request};
+use crate::device::gpu::within;
 use crate::device::layout::{Layout, Signature};
 use crate::device::lifetime::Shared;
 use crate::device::pipeline::{Declared, PipelineInner};
@@ -32,6 +32,16 @@ pub enum Resource<'a> {
     View(&'a TextureView),
     /// A sampler.
     Sampler(&'a Sampler),
+}
+
+impl<'a> Resource<'a> {
+    fn owner(self) -> Option<&'a Owner> {
+        match self {
+            Self::Buffer(buffer) | Self::Slice(BufferSlice { buffer, .. }) => Some(&buffer.owner),
+            Self::Texture(texture) | Self::View(TextureView { texture, .. }) => Some(&texture.owner),
+            Self::Sampler(_) => None,
+        }
+    }
 }
 
 /// A binding's variable name or `@binding` number. A `&str` or a `u32` converts into it.
@@ -229,7 +239,8 @@ impl<'a> GroupBuilder<'a> {
                 && group.members.iter().zip(self.given.iter()).all(|(member, given)| member.identity == given.identity)
                 && *group.label == *self.label
         };
-        let inner = self.device.0.groups.get_or_make(hash, matches, || self.make(hash))?;
+        let owners = self.given.iter().filter_map(|given| given.resource.owner());
+        let inner = self.device.0.groups.get_or_make(hash, matches, owners, |id| self.make(id))?;
 
         // A group that was made for another pipeline has yet to be checked against this one.
         self.with_request(&inner.members, inner.needs_variant, |request| {
@@ -239,7 +250,8 @@ impl<'a> GroupBuilder<'a> {
             }
             Ok(())
         })?;
-        Ok(BindGroup { plain: inner.plain, inner, index: self.index })
+        let has_uses = inner.first.as_ref().is_some_and(|first| !first.uses.is_empty());
+        Ok(BindGroup { plain: inner.plain, has_uses, inner, index: self.index })
     }
 
     /// Calls `then` with what the source asks of the group, unless it uses nothing in it.
@@ -259,18 +271,18 @@ impl<'a> GroupBuilder<'a> {
                 (compiled.groups[index as usize].as_deref(), Some(&pipeline.bindings))
             }
             Source::Layout(layout) => {
-                interned = gpu.signature(layout.clone(), layout.entries.iter().map(|_| 0).collect());
+                interned = gpu.signature(layout.clone(), layout.entries.iter().map(|_| 0).collect())?;
                 (Some(&*interned).filter(|_| !layout.entries.is_empty()), None)
             }
         };
         signature.map(|signature| then(&Request { gpu, signature, index, names })).transpose()
     }
 
-    fn make(&self, hash: u64) -> Result<Shared<GroupInner>> {
+    fn make(&self, id: u64) -> Result<Shared<GroupInner>> {
         let gpu = self.device.gpu();
         let (mut members, mut needs_variant) = (SmallVec::<[Member; 3]>::new(), false);
         for given in self.given.iter() {
-            let member = Member { identity: given.identity, held: self.hold(given, hash)? };
+            let member = Member { identity: given.identity, held: self.hold(given)? };
             // A binding that this pipeline does not use is checked too, since another may use it.
             if let Some(declared) = given.declared.filter(|declared| declared.stages.is_empty()) {
                 let slot = Slot { group: self.subject(), describe: &|f| write!(f, "{declared}") };
@@ -296,12 +308,13 @@ impl<'a> GroupBuilder<'a> {
         })?;
         let (checked, first) = made.unwrap_or((0, None));
         let is_plain = !needs_variant && members.iter().all(|member| !member.identity.dynamic);
-        let plain = first.as_ref().filter(|first| is_plain && first.uses.is_empty());
+        let plain =
+            first.as_ref().filter(|_| is_plain).map(|first| Plain { raw: first.raw, signature: first.signature });
         let inner = GroupInner {
-            plain: plain.map(|first| Plain { raw: first.raw, signature: first.signature }),
+            plain,
             first,
             device: gpu.id,
-            id: fresh_id(),
+            id,
             needs_variant,
             checked: AtomicU64::new(checked),
             more: OnceLock::new(),
@@ -311,23 +324,18 @@ impl<'a> GroupBuilder<'a> {
         Ok(Shared::new(gpu, inner))
     }
 
-    fn hold(&self, given: &Given, hash: u64) -> Result<Held> {
+    fn hold(&self, given: &Given) -> Result<Held> {
         Ok(match given.resource {
             Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) => {
-                buffer.owner.joins(hash);
                 Held::Buffer(buffer.inner.clone())
             }
             Resource::Texture(texture) => {
-                texture.owner.joins(hash);
                 let gpu = self.device.gpu();
                 // Where the declared view cannot be had, the check of the default one says why.
                 let declared = texture.inner.view(gpu, &view_for(texture, given.identity.ty));
                 Held::View(texture.inner.clone(), declared.or_else(|_| texture.inner.view(gpu, &ViewDesc::new()))?)
             }
-            Resource::View(view) => {
-                view.texture.owner.joins(hash);
-                Held::View(view.texture.inner.clone(), view.inner.clone())
-            }
+            Resource::View(view) => Held::View(view.texture.inner.clone(), view.inner.clone()),
             Resource::Sampler(sampler) => Held::Sampler(sampler.inner.clone()),
         })
     }

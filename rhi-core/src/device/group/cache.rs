@@ -2,6 +2,10 @@
 //!
 //! The cache holds its groups, and so their resources. It still keeps no dropped resource alive:
 //! when the user's last handle to one goes, nobody can ask for it again, and its groups are evicted.
+//!
+//! Groups sit in a ring, and a new one takes the place of the oldest that has not been asked for
+//! again. So under churn, groups are freed in the order they were made, and both our memory and the
+//! driver's are walked from front to back. Freeing them in hash order is several times slower.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,53 +18,45 @@ use crate::device::Device;
 use crate::device::gpu::fresh_id;
 use crate::device::lifetime::Shared;
 
-/// One for each bit of [`Owner::shards`].
-const SHARDS: usize = 64;
-/// A shard keeps the groups asked for in two generations of this size. So the cache holds at most
-/// 16,384 groups, and forgets one only after about 8,192 others have been asked for.
-const GENERATION: usize = 128;
+/// The places in the ring that one bit of [`Owner::segments`] stands for.
+const SEGMENT: usize = 256;
+/// The most groups that are cached.
+const CAPACITY: usize = SEGMENT * u64::BITS as usize;
 
 /// What the user's handles to a buffer or texture share, and bind groups do not hold.
 pub(crate) struct Owner {
     pub device: Device,
     pub id: u64,
-    /// The shards that may hold a group with this resource.
-    shards: AtomicU64,
+    /// The parts of the ring that may hold a group with this resource. Written under its lock.
+    segments: AtomicU64,
 }
 
 impl Owner {
     pub fn new(device: &Device) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), id: fresh_id(), shards: AtomicU64::new(0) })
-    }
-
-    /// Notes that the resource is in the group with this hash.
-    #[inline]
-    pub fn joins(&self, hash: u64) {
-        let bit = 1 << shard_of(hash);
-        if self.shards.load(Relaxed) & bit == 0 {
-            self.shards.fetch_or(bit, Relaxed);
-        }
+        Arc::new(Self { device: device.clone(), id: fresh_id(), segments: AtomicU64::new(0) })
     }
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        let (mut shards, id) = (*self.shards.get_mut(), self.id);
-        let keep = |entry: &mut Entry| {
-            entry.resources & bit_of(id) == 0 || entry.group.members.iter().all(|member| member.identity.resource != id)
+        let (mut segments, id) = (*self.segments.get_mut(), self.id);
+        if segments == 0 {
+            return;
+        }
+        let holds_it = |entry: &Entry| {
+            entry.resources & bit_of(id) != 0 && entry.group.members.iter().any(|member| member.identity.resource == id)
         };
-        while shards != 0 {
-            let mut shard = self.device.0.groups.0[shards.trailing_zeros() as usize].0.lock();
-            shard.young.retain(keep);
-            shard.old.retain(keep);
-            shards &= shards - 1;
+        let mut ring = self.device.0.groups.0.lock();
+        while segments != 0 {
+            let start = segments.trailing_zeros() as usize * SEGMENT;
+            for place in start..ring.entries.len().min(start + SEGMENT) {
+                if ring.entries[place].as_ref().is_some_and(holds_it) {
+                    ring.evict(place);
+                }
+            }
+            segments &= segments - 1;
         }
     }
-}
-
-// The table uses a hash's lowest and highest bits.
-fn shard_of(hash: u64) -> usize {
-    (hash >> 32) as usize % SHARDS
 }
 
 fn bit_of(resource: u64) -> u64 {
@@ -71,41 +67,72 @@ struct Entry {
     hash: u64,
     /// A filter of its resources' ids, so that eviction need not visit most groups.
     resources: u64,
+    /// Whether it has been asked for since the hand last passed it.
+    wanted: bool,
     group: Shared<GroupInner>,
 }
 
 #[derive(Default)]
-struct Shard {
-    young: HashTable<Entry>,
-    old: HashTable<Entry>,
+struct Ring {
+    entries: Vec<Option<Entry>>,
+    /// The place of each entry, by its hash.
+    places: HashTable<u16>,
+    /// The next place to fill.
+    hand: usize,
     hits: u64,
     misses: u64,
 }
 
-impl Shard {
-    fn insert(&mut self, entry: Entry) {
-        if self.young.len() >= GENERATION {
-            self.old.clear();
-            std::mem::swap(&mut self.young, &mut self.old);
+impl Ring {
+    #[inline]
+    fn find(&mut self, hash: u64, matches: &impl Fn(&GroupInner) -> bool) -> Option<Shared<GroupInner>> {
+        let is_it = |entry: &Entry| entry.hash == hash && matches(&entry.group);
+        let place = *self.places.find(hash, |place| self.entries[usize::from(*place)].as_ref().is_some_and(is_it))?;
+        let entry = self.entries[usize::from(place)].as_mut()?;
+        entry.wanted = true;
+        self.hits += 1;
+        Some(entry.group.clone())
+    }
+
+    fn evict(&mut self, place: usize) -> Option<Entry> {
+        let entry = self.entries[place].take()?;
+        if let Ok(found) = self.places.find_entry(entry.hash, |other| usize::from(*other) == place) {
+            found.remove();
         }
-        self.young.insert_unique(entry.hash, entry, |entry| entry.hash);
+        Some(entry)
+    }
+
+    /// Puts `entry` in the ring. Returns its place, and the entry that had it.
+    fn insert(&mut self, entry: Entry) -> (usize, Option<Entry>) {
+        // The ring grows until it is full, unless half of it has been emptied.
+        let len = self.entries.len();
+        let sparse = self.places.len() < len / 2;
+        let place = loop {
+            if self.hand == len && (len == CAPACITY || sparse) {
+                self.hand = 0;
+            }
+            self.hand += 1;
+            match self.entries.get_mut(self.hand - 1) {
+                None => break self.entries.len(),
+                Some(Some(_)) if len < CAPACITY => {}
+                Some(Some(Entry { wanted: wanted @ true, .. })) => *wanted = false,
+                Some(_) => break self.hand - 1,
+            }
+        };
+        if place == len {
+            self.entries.push(None);
+        }
+        let (hash, evicted) = (entry.hash, self.evict(place));
+        self.entries[place] = Some(entry);
+        let hash_of = |place: &u16| self.entries[usize::from(*place)].as_ref().map_or(0, |entry| entry.hash);
+        self.places.insert_unique(hash, place as u16, hash_of);
+        (place, evicted)
     }
 }
 
-/// A cache line of its own, so that threads in different shards do not meet.
 #[derive(Default)]
-#[repr(align(128))]
-struct Padded(Mutex<Shard>);
+pub(crate) struct GroupCache(Mutex<Ring>);
 
-pub(crate) struct GroupCache(Box<[Padded; SHARDS]>);
-
-impl Default for GroupCache {
-    fn default() -> Self {
-        Self(Box::new(std::array::from_fn(|_| Padded::default())))
-    }
-}
-
-#[derive(Default)]
 pub(crate) struct CacheCounts {
     pub hits: u64,
     pub misses: u64,
@@ -113,48 +140,47 @@ pub(crate) struct CacheCounts {
 }
 
 impl GroupCache {
-    /// The group with this hash that `matches`, or else the one that `make` gives. `make` runs
-    /// under a lock, and so drops no handle of the user's.
+    /// The group with this hash that `matches`, or else the one that `make` gives, which holds the
+    /// resources of `owners`. `make` is given a number that no other group of the device has, never 0.
     #[inline]
-    pub fn get_or_make(
+    pub fn get_or_make<'a>(
         &self,
         hash: u64,
         matches: impl Fn(&GroupInner) -> bool,
-        make: impl FnOnce() -> crate::Result<Shared<GroupInner>>,
+        owners: impl Iterator<Item = &'a Owner>,
+        make: impl FnOnce(u64) -> crate::Result<Shared<GroupInner>>,
     ) -> crate::Result<Shared<GroupInner>> {
-        let shard = &mut *self.0[shard_of(hash)].0.lock();
-        let is_it = |entry: &Entry| entry.hash == hash && matches(&entry.group);
-        if let Some(entry) = shard.young.find(hash, is_it) {
-            shard.hits += 1;
-            return Ok(entry.group.clone());
+        let mut ring = self.0.lock();
+        if let Some(group) = ring.find(hash, &matches) {
+            return Ok(group);
         }
-        let entry = if let Ok(found) = shard.old.find_entry(hash, is_it) {
-            shard.hits += 1;
-            found.remove().0
-        } else {
-            let group = make()?;
-            shard.misses += 1;
-            let resources = group.members.iter().fold(0, |bits, member| bits | bit_of(member.identity.resource));
-            Entry { hash, resources, group }
-        };
-        let group = entry.group.clone();
-        shard.insert(entry);
+        ring.misses += 1;
+        let id = ring.misses;
+        drop(ring);
+        let group = make(id)?;
+
+        let mut ring = self.0.lock();
+        // Another thread may have made it meanwhile.
+        if let Some(group) = ring.find(hash, &matches) {
+            return Ok(group);
+        }
+        let resources = group.members.iter().fold(0, |bits, member| bits | bit_of(member.identity.resource));
+        let (place, evicted) = ring.insert(Entry { hash, resources, wanted: false, group: group.clone() });
+        owners.for_each(|owner| owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed));
+        drop(ring);
+        drop(evicted);
         Ok(group)
     }
 
     pub fn clear(&self) {
-        for shard in self.0.iter() {
-            let mut shard = shard.0.lock();
-            shard.young.clear();
-            shard.old.clear();
-        }
+        let mut ring = self.0.lock();
+        ring.places.clear();
+        ring.entries.clear();
+        ring.hand = 0;
     }
 
     pub fn counts(&self) -> CacheCounts {
-        self.0.iter().map(|shard| shard.0.lock()).fold(CacheCounts::default(), |counts, shard| CacheCounts {
-            hits: counts.hits + shard.hits,
-            misses: counts.misses + shard.misses,
-            len: counts.len + (shard.young.len() + shard.old.len()) as u64,
-        })
+        let ring = self.0.lock();
+        CacheCounts { hits: ring.hits, misses: ring.misses, len: ring.places.len() as u64 }
     }
 }

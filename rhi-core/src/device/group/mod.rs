@@ -36,6 +36,8 @@ pub struct BindGroup {
     pub(super) inner: Shared<GroupInner>,
     /// A copy of the inner one, so that binding follows no pointer.
     pub(super) plain: Option<Plain>,
+    /// Whether `plain` has uses to list.
+    pub(super) has_uses: bool,
     pub(super) index: u32,
 }
 
@@ -62,7 +64,7 @@ impl std::fmt::Debug for BindGroup {
     }
 }
 
-/// A native group that can be bound as it is: with no offset, no use to list and no variant.
+/// A native group that can be bound as it is: with no offset and no variant.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Plain {
     pub raw: RawGroup,
@@ -73,6 +75,7 @@ pub(crate) struct GroupInner {
     pub plain: Option<Plain>,
     pub first: Option<Native>,
     pub device: u64,
+    /// Never 0, and never that of another group of the device.
     pub id: u64,
     /// Whether it may need another [variant](super::pipeline::PipelineInner::variant) of a pipeline.
     pub needs_variant: bool,

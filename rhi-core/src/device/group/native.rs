@@ -120,7 +120,7 @@ impl Request<'_> {
             offsets += u8::from(entry.ty.is_dynamic());
         }
         // SAFETY: there is one resource of this device for each entry, and each suits its entry.
-        let raw = self.gpu.created(unsafe { self.gpu.backend.create_group(label, layout.raw, &resources) })?;
+        let raw = self.gpu.created(unsafe { self.gpu.backend.create_group(label, self.signature.raw, &resources) })?;
         Ok(Native { raw, signature: self.signature.id, uses })
     }
 }

@@ -28,7 +28,9 @@ const STALE: u32 = 1 << MOST_GROUPS;
 const IMMEDIATES: u32 = STALE << MOST_GROUPS;
 /// There is no pipeline, or the groups may need another variant of it.
 const PIPELINE: u32 = IMMEDIATES << 1;
-const FAILED: u32 = PIPELINE << 1;
+/// A group has brought uses that have yet to be checked against the others.
+const USES: u32 = PIPELINE << 1;
+const FAILED: u32 = USES << 1;
 const ALL_DIRTY: u32 = STALE - 1;
 
 /// Stands for the signature of a group that is not used. No group has it.
@@ -192,19 +194,18 @@ impl<'e> Binder<'e> {
             }
         }
 
-        self.wanted = PIPELINE | FAILED | if compiled.immediate_size == 0 { 0 } else { IMMEDIATES };
+        self.wanted = PIPELINE | USES | FAILED | if compiled.immediate_size == 0 { 0 } else { IMMEDIATES };
         self.pending |= IMMEDIATES;
         // Natively, groups survive only below the first layout that differs.
-        let mut surviving = previous.filter(|previous| previous.immediate_size == compiled.immediate_size);
+        let mut surviving = previous.is_some_and(|previous| previous.immediate_size == compiled.immediate_size);
         for (index, (slot, signature)) in self.slots.iter_mut().zip(&compiled.groups).enumerate() {
-            let layout_at = |compiled: &Compiled| compiled.groups[index].as_ref().map(|signature| signature.layout.id);
-            surviving = surviving.filter(|previous| layout_at(previous) == layout_at(compiled));
-            if surviving.is_none() {
-                self.pending |= DIRTY << index;
-            }
             let id = signature.as_ref().map_or(UNUSED, |signature| signature.id);
             if std::mem::replace(&mut slot.signature, id) != id {
                 self.pending |= STALE << index;
+                surviving = false;
+            }
+            if !surviving {
+                self.pending |= DIRTY << index;
             }
             if let Some(signature) = signature {
                 slot.offset_count = signature.layout.dynamic.len();
@@ -221,8 +222,12 @@ impl<'e> Binder<'e> {
         match &group.plain {
             Some(plain) if plain.signature == slot.signature && slot.offsets.is_empty() && self.unusual == 0 => {
                 // SAFETY: the encoder is of the group's device, and holds its ticket for all of `'e`.
-                slot.group = Some(unsafe { group.inner.under_ticket() });
-                slot.uses = &[];
+                let inner = unsafe { group.inner.under_ticket() };
+                (slot.group, slot.uses) = (Some(inner), &[]);
+                if group.has_uses {
+                    slot.uses = inner.first.as_ref().map_or(&[], |first| &first.uses);
+                    self.pending |= USES;
+                }
                 self.pending &= !(STALE << index);
                 if slot.native != Some(plain.raw) {
                     plain.raw.prefetch();
@@ -392,7 +397,8 @@ impl<'e> Binder<'e> {
             }
         }
 
-        let (mut stale, mut has_uses) = ((self.pending & self.wanted) >> MOST_GROUPS & ALL_DIRTY, false);
+        let mut stale = (self.pending & self.wanted) >> MOST_GROUPS & ALL_DIRTY;
+        let mut has_uses = self.pending & USES != 0;
         while stale != 0 {
             has_uses |= self.resolve(pipeline, compiled, stale.trailing_zeros() as usize)?;
             stale &= stale - 1;

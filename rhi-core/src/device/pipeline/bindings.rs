@@ -228,6 +228,21 @@ impl Bindings {
         subject: Subject,
         adjustments: &[SlotId],
     ) -> Result<[Option<Arc<Signature>>; MOST_GROUPS]> {
+        for declared in self.used() {
+            let limits = gpu.limits();
+            let (name, most) = match declared.binding.ty {
+                BindingType::Uniform { .. } => ("max_uniform_binding_size", limits.max_uniform_binding_size),
+                _ => ("max_storage_binding_size", limits.max_storage_binding_size),
+            };
+            within(
+                subject,
+                &format!("the size of `{}`", declared.binding.name),
+                declared.binding.min_size,
+                name,
+                most,
+            )?;
+        }
+
         // Any uniform can be given for each draw, so all are dynamic as far as the limit goes. The
         // last groups come first, since by convention they change most often.
         let explicit = self.explicit.iter().flatten().flat_map(|layout| &layout.entries);
@@ -272,7 +287,7 @@ impl Bindings {
                 sharing.map(|declared| declared.binding.min_size).max().unwrap_or(0)
             };
             let sizes = layout.entries.iter().map(least).collect();
-            signatures[group as usize] = Some(gpu.signature(layout, sizes));
+            signatures[group as usize] = Some(gpu.signature(layout, sizes)?);
         }
 
         check_counts(
@@ -280,20 +295,6 @@ impl Bindings {
             gpu.limits(),
             signatures.iter().flatten().flat_map(|signature| &signature.layout.entries),
         )?;
-        for declared in self.used() {
-            let limits = gpu.limits();
-            let (name, most) = match declared.binding.ty {
-                BindingType::Uniform { .. } => ("max_uniform_binding_size", limits.max_uniform_binding_size),
-                _ => ("max_storage_binding_size", limits.max_storage_binding_size),
-            };
-            within(
-                subject,
-                &format!("the size of `{}`", declared.binding.name),
-                declared.binding.min_size,
-                name,
-                most,
-            )?;
-        }
         Ok(signatures)
     }
 

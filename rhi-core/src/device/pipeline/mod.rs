@@ -76,8 +76,8 @@ impl Recipe {
         let groups = bindings.signatures(gpu, subject, adjustments)?;
         let count = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let layouts = groups[..count].iter().map(|signature| match signature {
-            Some(signature) => Ok(signature.layout.raw),
-            None => gpu.layout(subject, &[]).map(|empty| empty.raw),
+            Some(signature) => Ok(signature.raw),
+            None => Ok(gpu.signature(gpu.layout(subject, &[])?, Box::default())?.raw),
         });
         let layouts: SmallVec<[_; MOST_GROUPS]> = layouts.collect::<Result<_>>()?;
         let interface = InterfaceInfo { groups: &layouts, immediate_size: bindings.immediate_size() };
