@@ -5,7 +5,7 @@ use std::fmt::Write;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use super::schedule::{GROUP_SIDE, STORE_IN_ROWS};
+use super::schedule::GROUP_SIDE;
 use super::texel::Codec;
 use super::{CALL, MipFilter, cutout};
 use crate::device::lifetime::Shared;
@@ -126,7 +126,6 @@ impl Kernel {
             ("STEPS", format!("vec4f({})", list(codec.steps()))),
             ("SPARE_BITS", format!("vec4u({})", list(codec.spare_bits()))),
             ("SIDE", format!("{GROUP_SIDE}u")),
-            ("STORE_IN_ROWS", STORE_IN_ROWS.to_string()),
             ("STORE_SIDE", format!("{STORE_SIDE}u")),
             ("RUN", format!("{}u", cutout::RUN)),
         ];

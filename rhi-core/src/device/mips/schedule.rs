@@ -11,9 +11,6 @@ const DISPATCH_COST: u64 = 1 << 21;
 /// From this many texels in a layer on, the first dispatch reads with bilinear taps, a quarter as
 /// many as loads. Their precision is the driver's, so where speed does not matter it loads.
 pub(super) const TAPS_FROM: u64 = 256 * 256;
-/// Whether a tile's first level passes through workgroup memory, so that neighbouring invocations
-/// store neighbouring texels. Otherwise each stores its own 2x2.
-pub(super) const STORE_IN_ROWS: bool = false;
 /// Where a step makes one level, how many times it may halve an axis. One invocation then reads 64 texels.
 pub(super) const MOST_HALVINGS: u32 = 6;
 /// The most workgroup memory that a tile takes: its first level, in four floats a texel.

@@ -8,7 +8,6 @@
 // overlap by that much, and each writes only the texels that it owns.
 
 const AREA = SIDE * SIDE;
-const SHARES_BLOCKS = ODD || STORE_IN_ROWS;
 
 struct Block {
     top_left: vec4f,
@@ -26,9 +25,9 @@ struct Tile {
     layer: u32,
 }
 
-// First a plane of AREA for each corner of the blocks, if those are shared. Then the even levels
-// lie in the first plane, and the odd ones in the second.
-var<workgroup> held: array<vec4f, select(AREA + AREA / 4, 4 * AREA, SHARES_BLOCKS)>;
+// First a plane of AREA for each corner of the blocks. Then the even levels lie in the first plane,
+// and the odd ones in the second.
+var<workgroup> held: array<vec4f, 4 * AREA>;
 
 fn size_at(size: vec2u, level: u32) -> vec2u {
     return max(size >> vec2u(level), vec2u(1));
@@ -119,26 +118,17 @@ fn reduce(
     let tile = tile_of(group);
     let local = invocation.xy;
     let own = block(tile.start + 2 * local, tile);
-    if !STORE_IN_ROWS {
-        put(tile, 1, 2 * local, own.top_left);
-        put(tile, 1, 2 * local + vec2u(1, 0), own.top_right);
-        put(tile, 1, 2 * local + vec2u(0, 1), own.bottom_left);
-        put(tile, 1, 2 * local + vec2u(1, 1), own.bottom_right);
-    }
-    if SHARES_BLOCKS {
-        if STORE_IN_ROWS { held[index] = own.bottom_right; }
-        held[AREA + index] = own.bottom_left;
-        held[2 * AREA + index] = own.top_right;
-        held[3 * AREA + index] = own.top_left;
-        workgroupBarrier();
-    }
-    if STORE_IN_ROWS {
-        put_shared(tile, local);
-        put_shared(tile, local + vec2u(SIDE, 0));
-        put_shared(tile, local + vec2u(0, SIDE));
-        put_shared(tile, local + vec2u(SIDE, SIDE));
-        workgroupBarrier();
-    }
+    // Level 1 passes through workgroup memory too, so that neighbours store neighbouring texels.
+    held[index] = own.bottom_right;
+    held[AREA + index] = own.bottom_left;
+    held[2 * AREA + index] = own.top_right;
+    held[3 * AREA + index] = own.top_left;
+    workgroupBarrier();
+    put_shared(tile, local);
+    put_shared(tile, local + vec2u(SIDE, 0));
+    put_shared(tile, local + vec2u(0, SIDE));
+    put_shared(tile, local + vec2u(SIDE, SIDE));
+    workgroupBarrier();
     if LEVELS >= 2 {
         let value = second_level(tile, local, own);
         put(tile, 2, local, value);
