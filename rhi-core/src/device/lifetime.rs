@@ -48,6 +48,20 @@ impl<T: Release> Shared<T> {
         Self(NonNull::from(Box::leak(Box::new(node))))
     }
 
+    /// Makes a large value where it stays, and lets `fill` complete it with handles that `gpu` makes.
+    #[inline]
+    pub fn build(
+        gpu: &Arc<Gpu>,
+        empty: impl FnOnce() -> T,
+        fill: impl FnOnce(&mut T) -> crate::Result<()>,
+    ) -> crate::Result<Self> {
+        let room = Box::new_uninit();
+        let node = Node { value: empty(), count: AtomicUsize::new(1), gpu: ManuallyDrop::new(gpu.clone()) };
+        let shared = Self(NonNull::from(Box::leak(Box::write(room, node))));
+        // SAFETY: nothing else refers to the new node.
+        fill(unsafe { &mut (*shared.0.as_ptr()).value }).map(|()| shared)
+    }
+
     pub fn is_unique(&self) -> bool {
         self.count().load(Ordering::Acquire) == 1
     }

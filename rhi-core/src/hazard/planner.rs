@@ -1,5 +1,6 @@
 //! Places barriers between the commands of one encoder.
 
+use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::by_resource::ByResource;
@@ -22,13 +23,16 @@ pub(crate) enum Listing {
 /// Past this many separate spans of one resource, they are merged into their hull.
 const MOST_SPANS: usize = 16;
 
+/// The parts of one resource that have been used, each with whether it was written.
+type Spans = SmallVec<[(Span, bool); 1]>;
+
 /// What has happened since the last barrier.
 #[derive(Default)]
 pub(crate) struct Planner {
     work: Work,
     unlisted_reads: bool,
     unwatched_writes: bool,
-    touched: ByResource<SmallVec<[(Span, bool); 1]>>,
+    touched: ByResource<Spans>,
 }
 
 impl Planner {
@@ -39,15 +43,17 @@ impl Planner {
         let must_wait = match listing {
             Listing::Complete => writes_unwatched && self.unlisted_reads,
             Listing::Watched => self.unwatched_writes,
-        } || accesses.iter().any(|access| self.collides(access));
-        let barrier = if must_wait { self.drain() } else { None };
+        };
+        let mut barrier = None;
+        // One lookup both checks an access and notes it. At a collision, all are noted afresh.
+        if must_wait || accesses.iter().any(|access| self.note(access)) {
+            barrier = self.drain();
+            accesses.iter().for_each(|access| _ = self.note(access));
+        }
 
         self.work |= work;
         self.unlisted_reads |= listing == Listing::Watched;
         self.unwatched_writes |= writes_unwatched;
-        for access in accesses {
-            self.note(access);
-        }
         barrier
     }
 
@@ -59,29 +65,39 @@ impl Planner {
         Some(std::mem::take(&mut self.work)).filter(|work| !work.is_empty())
     }
 
-    #[inline]
-    fn collides(&self, access: &Access) -> bool {
-        self.touched.get(&access.resource).is_some_and(|spans| {
-            spans.iter().any(|(span, written)| (*written || access.role.writes()) && span.overlaps(&access.span))
-        })
-    }
-
-    #[inline]
-    fn note(&mut self, access: &Access) {
-        let (new, writes) = (access.span.with_both_aspects(), access.role.writes());
-        let spans = self.touched.entry(access.resource).or_default();
-        let adjoins = |span: &Span| span.planes == new.planes && span.start <= new.end && new.start <= span.end;
-        if let Some((span, _)) = spans.iter_mut().find(|(span, written)| *written == writes && adjoins(span)) {
-            *span = span.hull(&new);
-        } else if spans.len() < MOST_SPANS {
-            spans.push((new, writes));
-        } else {
-            let alike = spans.iter().filter(|(_, written)| *written == writes);
-            let hull = alike.fold(new, |hull, (span, _)| hull.hull(span));
-            spans.retain(|(_, written)| *written != writes);
-            spans.push((hull, writes));
+    /// Notes an access, and returns whether it collides with an earlier one.
+    #[inline(always)]
+    fn note(&mut self, access: &Access) -> bool {
+        let new = (access.span.with_both_aspects(), access.role.writes());
+        match self.touched.entry(access.resource) {
+            Entry::Vacant(place) => {
+                place.insert(SmallVec::from_buf([new]));
+                false
+            }
+            Entry::Occupied(mut spans) => add(spans.get_mut(), new),
         }
     }
+}
+
+/// Adds a span to those of its resource, and returns whether it collides with one.
+fn add(spans: &mut Spans, (new, writes): (Span, bool)) -> bool {
+    let collides = spans.iter().any(|(span, written)| (*written || writes) && span.overlaps(&new));
+    let adjoins = |span: &Span| span.planes == new.planes && span.start <= new.end && new.start <= span.end;
+    // Levels of the same layers join too, so that a chain of them stays one span.
+    let stacks = |span: &Span| (span.start, span.end) == (new.start, new.end);
+    if let Some((span, _)) =
+        spans.iter_mut().find(|(span, written)| *written == writes && (adjoins(span) || stacks(span)))
+    {
+        *span = span.hull(&new);
+    } else if spans.len() < MOST_SPANS {
+        spans.push((new, writes));
+    } else {
+        let alike = spans.iter().filter(|(_, written)| *written == writes);
+        let hull = alike.fold(new, |hull, (span, _)| hull.hull(span));
+        spans.retain(|(_, written)| *written != writes);
+        spans.push((hull, writes));
+    }
+    collides
 }
 
 #[cfg(test)]

@@ -18,6 +18,9 @@ use crate::device::{Buffer, BufferSlice, Device, GroupLayout, Pipeline, Sampler,
 use crate::error::{Subject, error, require};
 use crate::{Aspect, BindingType, BufferUsage, Error, Result, SampleType};
 
+/// How many groups are made between two looks at what the GPU has finished.
+const POLL_INTERVAL: u64 = 1024;
+
 /// Something to bind. References to each of these convert into it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -243,15 +246,24 @@ impl<'a> GroupBuilder<'a> {
         let inner = self.device.0.groups.get_or_make(hash, matches, owners, |id| self.make(id))?;
 
         // A group that was made for another pipeline has yet to be checked against this one.
-        self.with_request(&inner.members, inner.needs_variant, |request| {
-            if inner.checked.load(Relaxed) != request.signature.id {
-                request.check(self.label, &inner.members, &[])?;
-                inner.checked.store(request.signature.id, Relaxed);
-            }
-            Ok(())
-        })?;
+        let signature = match self.source {
+            Source::Pipeline(pipeline) if !inner.needs_variant => pipeline.base.groups[self.index as usize].as_ref(),
+            _ => None,
+        };
+        if signature.is_none_or(|signature| signature.id != inner.checked.load(Relaxed)) {
+            self.recheck(&inner)?;
+        }
         let has_uses = inner.first.as_ref().is_some_and(|first| !first.uses.is_empty());
         Ok(BindGroup { plain: inner.plain, has_uses, inner, index: self.index })
+    }
+
+    #[inline(never)]
+    fn recheck(&self, group: &GroupInner) -> Result<Option<()>> {
+        self.with_request(&group.members, group.needs_variant, |request| {
+            request.check(self.label, &group.members, &[])?;
+            group.checked.store(request.signature.id, Relaxed);
+            Ok(())
+        })
     }
 
     /// Calls `then` with what the source asks of the group, unless it uses nothing in it.
@@ -278,52 +290,65 @@ impl<'a> GroupBuilder<'a> {
         signature.map(|signature| then(&Request { gpu, signature, index, names })).transpose()
     }
 
+    #[inline(never)]
     fn make(&self, id: u64) -> Result<Shared<GroupInner>> {
+        // Evicted groups wait for the work in flight, which a program that only makes groups never retires.
+        if id.is_multiple_of(POLL_INTERVAL) {
+            self.device.0.queue.poll()?;
+        }
         let gpu = self.device.gpu();
-        let (mut members, mut needs_variant) = (SmallVec::<[Member; 3]>::new(), false);
+        let empty = || GroupInner {
+            plain: None,
+            first: None,
+            device: gpu.id,
+            id,
+            needs_variant: false,
+            checked: AtomicU64::new(0),
+            more: OnceLock::new(),
+            members: SmallVec::new(),
+            label: self.label.into(),
+        };
+        Shared::build(gpu, empty, |group| self.fill(group))
+    }
+
+    #[inline]
+    fn fill(&self, group: &mut GroupInner) -> Result<()> {
+        let (gpu, mut is_plain) = (self.device.gpu(), true);
         for given in self.given.iter() {
-            let member = Member { identity: given.identity, held: self.hold(given)? };
+            group.members.push(Member { identity: given.identity, held: self.hold(given)? });
+            let member = &group.members[group.members.len() - 1];
             // A binding that this pipeline does not use is checked too, since another may use it.
             if let Some(declared) = given.declared.filter(|declared| declared.stages.is_empty()) {
                 let slot = Slot { group: self.subject(), describe: &|f| write!(f, "{declared}") };
                 member.check(gpu, declared.loosest_type(), 0, &slot)?;
             }
-            needs_variant |= match given.identity.ty {
+            is_plain &= !given.identity.dynamic;
+            group.needs_variant |= match given.identity.ty {
                 BindingType::Storage { .. } => given.identity.dynamic,
                 BindingType::Texture { sample: SampleType::Float | SampleType::UnfilterableFloat, .. } => {
                     member.is_unfilterable(gpu)
                 }
                 _ => false,
             };
-            members.push(member);
         }
 
-        let made = self.with_request(&members, needs_variant, |request| {
-            let complete = request.check(self.label, &members, &[])?;
+        self.with_request(&group.members, group.needs_variant, |request| {
+            let complete = request.check(self.label, &group.members, &[])?;
+            *group.checked.get_mut() = request.signature.id;
             // A layout's signature knows no sizes, so no pipeline would ever ask for its native group.
-            let wanted = complete && request.names.is_some();
-            // SAFETY: the members have just been checked.
-            let first = wanted.then(|| unsafe { request.create_checked(self.label, &members, None) }).transpose()?;
-            Ok((request.signature.id, first))
-        })?;
-        let (checked, first) = made.unwrap_or((0, None));
-        let is_plain = !needs_variant && members.iter().all(|member| !member.identity.dynamic);
-        let plain =
-            first.as_ref().filter(|_| is_plain).map(|first| Plain { raw: first.raw, signature: first.signature });
-        let inner = GroupInner {
-            plain,
-            first,
-            device: gpu.id,
-            id,
-            needs_variant,
-            checked: AtomicU64::new(checked),
-            more: OnceLock::new(),
-            members,
-            label: self.label.into(),
-        };
-        Ok(Shared::new(gpu, inner))
+            if complete && request.names.is_some() {
+                // SAFETY: the members have just been checked.
+                let first = group.first.insert(unsafe { request.create_checked(self.label, &group.members, None) }?);
+                if is_plain && !group.needs_variant && !first.conflicts() {
+                    group.plain = Some(Plain { raw: first.raw, signature: first.signature });
+                }
+            }
+            Ok(())
+        })
+        .map(drop)
     }
 
+    #[inline]
     fn hold(&self, given: &Given) -> Result<Held> {
         Ok(match given.resource {
             Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) => {

@@ -79,12 +79,13 @@ struct Ring {
     places: HashTable<u16>,
     /// The next place to fill.
     hand: usize,
+    inserted: u64,
     hits: u64,
     misses: u64,
 }
 
 impl Ring {
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, hash: u64, matches: &impl Fn(&GroupInner) -> bool) -> Option<Shared<GroupInner>> {
         let is_it = |entry: &Entry| entry.hash == hash && matches(&entry.group);
         let place = *self.places.find(hash, |place| self.entries[usize::from(*place)].as_ref().is_some_and(is_it))?;
@@ -125,6 +126,8 @@ impl Ring {
         let (hash, evicted) = (entry.hash, self.evict(place));
         self.entries[place] = Some(entry);
         let hash_of = |place: &u16| self.entries[usize::from(*place)].as_ref().map_or(0, |entry| entry.hash);
+        // Kept at most half full, a table under churn has short probes and leaves no tombstones.
+        self.places.reserve(self.places.len(), hash_of);
         self.places.insert_unique(hash, place as u16, hash_of);
         (place, evicted)
     }
@@ -155,15 +158,18 @@ impl GroupCache {
             return Ok(group);
         }
         ring.misses += 1;
-        let id = ring.misses;
+        let (id, inserted) = (ring.misses, ring.inserted);
         drop(ring);
         let group = make(id)?;
 
         let mut ring = self.0.lock();
         // Another thread may have made it meanwhile.
-        if let Some(group) = ring.find(hash, &matches) {
+        if ring.inserted != inserted
+            && let Some(group) = ring.find(hash, &matches)
+        {
             return Ok(group);
         }
+        ring.inserted += 1;
         let resources = group.members.iter().fold(0, |bits, member| bits | bit_of(member.identity.resource));
         let (place, evicted) = ring.insert(Entry { hash, resources, wanted: false, group: group.clone() });
         owners.for_each(|owner| owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed));

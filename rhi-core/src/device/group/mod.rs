@@ -64,7 +64,7 @@ impl std::fmt::Debug for BindGroup {
     }
 }
 
-/// A native group that can be bound as it is: with no offset and no variant.
+/// A native group that can be bound as it is: with no offset, no variant and no conflict among its uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Plain {
     pub raw: RawGroup,
@@ -83,7 +83,7 @@ pub(crate) struct GroupInner {
     checked: AtomicU64,
     more: OnceLock<Box<Link>>,
     /// In rising order of binding.
-    pub members: SmallVec<[Member; 3]>,
+    pub members: SmallVec<[Member; 2]>,
     pub label: Box<str>,
 }
 

@@ -11,7 +11,7 @@ use crate::device::gpu::Gpu;
 use crate::device::layout::Signature;
 use crate::device::pipeline::Bindings;
 use crate::error::{Subject, error, require};
-use crate::hazard::Access;
+use crate::hazard::{Access, first_conflict};
 use crate::{BindingType, LayoutEntry, Result};
 
 /// A use that a draw or dispatch must list.
@@ -27,6 +27,14 @@ pub(crate) struct Native {
     pub signature: u64,
     /// Empty for an ordinary material.
     pub uses: SmallVec<[Use; 1]>,
+}
+
+impl Native {
+    /// Whether two of its uses, with no offset added, cannot go together.
+    #[inline]
+    pub fn conflicts(&self) -> bool {
+        self.uses.len() > 1 && first_conflict(&self.uses.iter().map(|used| used.access).collect::<Vec<_>>()).is_some()
+    }
 }
 
 /// What a pipeline or layout asks of the group at `index`.
@@ -63,6 +71,7 @@ impl Request<'_> {
 
     /// Checks the members. Returns whether they fill every entry; those that they leave open are
     /// uniforms, which a pass can supply.
+    #[inline]
     pub fn check(&self, label: &str, members: &[Member], fed: &[Fed]) -> Result<bool> {
         let mut complete = true;
         for (entry, &least) in self.signature.layout.entries.iter().zip(&self.signature.sizes) {
@@ -96,6 +105,7 @@ impl Request<'_> {
 
     /// # Safety
     /// The members and uniforms have passed [`Request::check`].
+    #[inline]
     pub unsafe fn create_checked(
         &self,
         label: &str,
@@ -113,7 +123,9 @@ impl Request<'_> {
             } else if let Some(member) = Member::find(members, entry.binding) {
                 resources.push(member.bound());
                 let offset = member.identity.dynamic.then_some(offsets);
-                uses.extend(member.access(entry.ty).map(|access| Use { access, offset }));
+                if let Some(access) = member.access(entry.ty) {
+                    uses.push(Use { access, offset });
+                }
             } else {
                 return Err(self.unbound(label, entry));
             }

@@ -226,7 +226,10 @@ impl<'e> Binder<'e> {
                 (slot.group, slot.uses) = (Some(inner), &[]);
                 if group.has_uses {
                     slot.uses = inner.first.as_ref().map_or(&[], |first| &first.uses);
-                    self.pending |= USES;
+                    // Its uses go with each other, so only other groups or draws can conflict with them.
+                    if self.shares_scope || self.wanted & ALL_DIRTY != DIRTY << index {
+                        self.pending |= USES;
+                    }
                 }
                 self.pending &= !(STALE << index);
                 if slot.native != Some(plain.raw) {
