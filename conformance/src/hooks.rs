@@ -120,6 +120,8 @@ forward! {
         [unsafe] configure_surface(surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
         [unsafe] acquire(surface: RawSurface) -> Result<SurfaceStatus>;
         [unsafe] present(surface: RawSurface) -> Result<SurfaceStatus>;
+        [] has_transfer_queue() -> bool;
+        [unsafe] copy_aside(copy: &StagedCopy, stretch: Stretch) -> Result<()>;
         [] take_messages() -> Vec<String>;
     }
     commands {
@@ -131,6 +133,7 @@ forward! {
         push_debug_group(label: &str);
         pop_debug_group();
         prepare_texture(texture: RawTexture, zero: bool);
+        adopt(resource: RawResource);
         clear_buffer(buffer: RawBuffer, range: Range<u64>);
         update_buffer(buffer: RawBuffer, offset: u64, data: &[u8]);
         copy_buffer(src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64);

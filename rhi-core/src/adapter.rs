@@ -1,5 +1,7 @@
 //! Choosing an adapter, and what the chosen one can do.
 
+use std::time::Duration;
+
 use crate::Result;
 use crate::error::error;
 
@@ -17,6 +19,8 @@ pub struct Options {
     pub disabled_features: Features,
     /// The most staging memory that is pooled, in bytes.
     pub staging_budget: u64,
+    /// How long staging memory lies unused before it is freed. In a browser, 60 submissions are a second.
+    pub staging_idle: Duration,
 }
 
 impl Default for Options {
@@ -27,6 +31,7 @@ impl Default for Options {
             portable: false,
             disabled_features: Features::empty(),
             staging_budget: 128 << 20,
+            staging_idle: Duration::from_secs(5),
         }
     }
 }
@@ -59,6 +64,12 @@ impl Options {
     /// Sets the staging budget, in bytes. The default is 128 MiB.
     pub fn staging_budget(mut self, bytes: u64) -> Self {
         self.staging_budget = bytes;
+        self
+    }
+
+    /// Sets how long staging memory lies unused before it is freed. The default is 5 seconds.
+    pub fn staging_idle(mut self, idle: Duration) -> Self {
+        self.staging_idle = idle;
         self
     }
 

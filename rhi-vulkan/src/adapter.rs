@@ -94,6 +94,8 @@ pub struct Adapter {
     pub is_1_3: bool,
     /// A queue family with graphics and compute.
     pub family: u32,
+    /// A family that only copies, if it has one that suits.
+    pub transfer_family: Option<u32>,
     /// What a device enables.
     pub enabled: NativeFeatures,
     pub native_limits: vk::PhysicalDeviceLimits,
@@ -176,6 +178,7 @@ impl Adapter {
             info: AdapterInfo::new("vulkan", name.clone(), kind(properties.device_type), driver),
             is_1_3,
             family: family as u32,
+            transfer_family: crate::aside::family(&families),
             enabled: NativeFeatures::default(),
             native_limits: properties.limits,
             max_allocation: v1_1.max_memory_allocation_size,
@@ -232,14 +235,15 @@ impl Adapter {
         crate::limits::from_native(&self.native_limits, self.max_buffer)
     }
 
-    /// Creates a device with one queue.
+    /// Creates a device with its main queue, and any transfer queue.
     pub fn create_device(&self, instance: &Instance) -> Result<ash::Device> {
         let promoted = PROMOTED.into_iter().filter(|_| !self.is_1_3);
         let optional =
             [ext::robustness2::NAME, khr::portability_subset::NAME].into_iter().filter(|name| self.has(name));
         let swapchain = self.presents(instance).then_some(khr::swapchain::NAME);
         let extensions: Vec<_> = promoted.chain(optional).chain(swapchain).map(CStr::as_ptr).collect();
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(self.family).queue_priorities(&[1.0])];
+        let queue = |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
+        let queues: Vec<_> = [self.family].into_iter().chain(self.transfer_family).map(queue).collect();
         let mut enabled = self.enabled;
         let mut features = enabled.chain(self);
         let info = vk::DeviceCreateInfo::default()

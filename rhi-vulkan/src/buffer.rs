@@ -28,7 +28,13 @@ impl Buffer {
             Memory::Upload | Memory::Stream => vk::BufferUsageFlags::TRANSFER_SRC,
             Memory::Readback => vk::BufferUsageFlags::TRANSFER_DST,
         };
-        let create = vk::BufferCreateInfo::default().size(info.size).usage(convert::buffer_usage(info.usage) | copies);
+        let mut create =
+            vk::BufferCreateInfo::default().size(info.size).usage(convert::buffer_usage(info.usage) | copies);
+        // Either queue may read a pooled upload buffer.
+        let families = gpu.adapter.transfer_family.map(|transfer| [gpu.adapter.family, transfer]);
+        if let (Some(families), Memory::Upload) = (&families, info.memory) {
+            create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+        }
         // SAFETY: the size is within the limits, the memory meets the buffer's requirements, and no
         // one else has the buffer yet.
         unsafe {

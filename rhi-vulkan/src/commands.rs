@@ -92,8 +92,8 @@ pub struct List {
 }
 
 impl List {
-    pub fn new(gpu: Arc<Gpu>) -> Result<Self> {
-        let create = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.family);
+    pub fn new(gpu: Arc<Gpu>, family: u32) -> Result<Self> {
+        let create = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         Ok(Self {
             current: vk::CommandBuffer::null(),
             layout: vk::PipelineLayout::null(),
@@ -242,6 +242,11 @@ impl Commands for List {
         // SAFETY: the trait's contract, and every texture's data is a `Texture`.
         let prepared = unsafe { self.prepare(texture.data(), zero) };
         self.note(prepared);
+    }
+
+    unsafe fn adopt(&mut self, resource: rhi_core::backend::RawResource) {
+        // SAFETY: the trait's contract.
+        unsafe { self.hand_over(resource, crate::aside::Half::Acquire) };
     }
 
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>) {

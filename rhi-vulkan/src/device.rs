@@ -11,11 +11,12 @@ use ash::vk::Handle;
 use rhi_core::backend::{
     Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
     RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawSurface, RawTexture, RawView,
-    RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
+    RenderPipelineInfo, StagedCopy, Stretch, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
 };
 use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 use crate::adapter::Adapter;
+use crate::aside::TransferQueue;
 use crate::buffer::Buffer;
 use crate::commands::List;
 use crate::convert::native;
@@ -78,6 +79,7 @@ impl Drop for Gpu {
 /// The backend.
 pub struct Vulkan {
     queue: Queue,
+    transfers: Option<TransferQueue>,
     samplers: Samplers,
     gpu: Arc<Gpu>,
 }
@@ -95,7 +97,8 @@ impl Vulkan {
             raw,
             instance,
         });
-        Ok(Self { queue: Queue::new(gpu.clone())?, samplers: Samplers::default(), gpu })
+        let transfers = gpu.adapter.transfer_family.map(|family| TransferQueue::new(&gpu, family)).transpose()?;
+        Ok(Self { queue: Queue::new(gpu.clone())?, transfers, samplers: Samplers::default(), gpu })
     }
 }
 
@@ -190,7 +193,7 @@ unsafe impl Backend for Vulkan {
     }
 
     fn create_commands(&self) -> Result<Box<dyn Commands>> {
-        Ok(Box::new(List::new(self.gpu.clone())?))
+        Ok(Box::new(List::new(self.gpu.clone(), self.gpu.adapter.family)?))
     }
 
     // Submitting makes the host's writes to coherent memory visible, so `host` needs nothing.
@@ -226,6 +229,16 @@ unsafe impl Backend for Vulkan {
         unsafe {
             Surface::of(surface).swapchain().as_ref().map_or(Ok(SurfaceStatus::Outdated), |it| it.present(&self.queue))
         }
+    }
+
+    fn has_transfer_queue(&self) -> bool {
+        self.transfers.is_some()
+    }
+
+    unsafe fn copy_aside(&self, copy: &StagedCopy, stretch: Stretch) -> Result<()> {
+        let missing = || crate::failure::Call("stream", "").driver("the device has no transfer queue.");
+        // SAFETY: the trait's contract.
+        unsafe { self.transfers.as_ref().ok_or_else(missing)?.copy(copy, stretch) }
     }
 
     fn take_messages(&self) -> Vec<String> {

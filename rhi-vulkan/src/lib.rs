@@ -7,6 +7,7 @@
 //! barrier. One timeline semaphore counts submissions.
 
 mod adapter;
+mod aside;
 mod buffer;
 mod commands;
 mod convert;

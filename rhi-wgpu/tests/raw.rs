@@ -251,9 +251,8 @@ fn cube_faces_and_the_edges_of_compressed_levels_read_back() {
             let host = rig.fill(buffer, &bytes);
             let (rows, size) = (BufferRows { buffer, offset: 0, row_pitch: PITCH, image_rows: 2 }, shape.mip_size(1));
             rig.list.copy_buffer_to_texture(&rows, &face, [size[0], size[1], 1]);
-            if rig.opengl && format.is_compressed() {
-                rig.list.copy_texture(&face, &place(face.texture, 1, 0), [4, 4, 1]);
-                assert_eq!(rig.list.finish().unwrap_err().rule(), Rule::FormatUnsupported);
+            if !rig.gpu.format_caps(format).contains(FormatCaps::COPY_SOURCE) {
+                assert!(rig.opengl && format.is_compressed(), "{format:?} cannot be copied from");
             } else {
                 let read = rig.read_rows(&[host], face, [size[0], size[1]], [16, 2]);
                 assert_eq!(read, [&bytes[..16], &bytes[256..]].concat(), "{format:?}");

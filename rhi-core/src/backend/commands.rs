@@ -49,6 +49,10 @@ pub trait Commands: Any + Send {
     /// sample, as a transfer.
     unsafe fn prepare_texture(&mut self, texture: RawTexture, zero: bool);
 
+    /// Takes over a resource whose last [copy aside](super::Backend::copy_aside) is complete, outside
+    /// any pass. All work after this sees those copies, and a texture counts as prepared.
+    unsafe fn adopt(&mut self, _resource: super::RawResource) {}
+
     /// Zeroes a range whose ends are multiples of 4.
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>);
 

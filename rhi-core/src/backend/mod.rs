@@ -21,6 +21,7 @@ mod commands;
 mod handle;
 mod info;
 mod null;
+mod staged;
 mod surface;
 mod tape;
 
@@ -35,6 +36,7 @@ pub use info::*;
 pub use naga;
 pub(crate) use null::NullCommands;
 pub use null::{Call, Null};
+pub use staged::{RawResource, StagedCopy, Stretch};
 pub use surface::*;
 pub(crate) use tape::Tape;
 
@@ -135,6 +137,21 @@ pub unsafe trait Backend: Any + Send + Sync {
 
     /// Shows the acquired image, once one [copy](Commands::copy_to_surface) to it has been submitted.
     unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus>;
+
+    /// Whether it has a second queue for [`copy_aside`](Self::copy_aside). By default it has none.
+    fn has_transfer_queue(&self) -> bool {
+        false
+    }
+
+    /// Runs a copy on the transfer queue, beside all submissions, and blocks until it is complete.
+    /// Called only if there [is such a queue](Self::has_transfer_queue). If it fails, nothing runs.
+    ///
+    /// The source is [`Memory::Upload`] that no incomplete submission lists, read from offset 0. The
+    /// destination is a new buffer or colour texture, which is not prepared and has no other use until
+    /// it is [adopted](Commands::adopt). Its copies come one after another and do not overlap.
+    unsafe fn copy_aside(&self, _copy: &StagedCopy, _stretch: Stretch) -> Result<()> {
+        Err(crate::error::error!(Driver, "stream", "the backend has no transfer queue."; "Do not claim one."))
+    }
 
     /// Takes the warnings and errors that the API underneath has reported since the last call.
     /// Each is a fault in the core, the backend or the driver, never in the user's program.

@@ -133,7 +133,7 @@ impl Device {
     }
 
     /// A buffer that holds anything, so it must not reach a user before it is set up.
-    fn unset_buffer(&self, BufferDesc { label, usage }: BufferDesc, size: u64) -> Result<Buffer> {
+    pub(super) fn unset_buffer(&self, BufferDesc { label, usage }: BufferDesc, size: u64) -> Result<Buffer> {
         let (gpu, subject) = (self.gpu(), Subject("create buffer", label));
         within(subject, "its size", size, "max_buffer_size", gpu.limits().max_buffer_size / 4 * 4)?;
         let usage = usage & BufferUsage::all();

@@ -1,6 +1,8 @@
 //! The safe device layer: resources, pipelines, bind groups, encoders and passes.
 
 mod buffer;
+mod cut;
+mod download;
 mod encoder;
 mod gpu;
 mod group;
@@ -22,15 +24,17 @@ mod setup;
 mod shader;
 mod staging;
 mod statistics;
+mod stream;
 mod submission;
 mod surface;
 mod texture;
+mod trimmer;
 mod uniforms;
 mod upload;
 mod view;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use buffer::{Buffer, BufferDesc, BufferSlice};
 pub use encoder::Encoder;
@@ -51,6 +55,7 @@ pub use resources::Resources;
 pub use sampler::Sampler;
 pub use shader::Shader;
 pub use statistics::{CommandCounts, Statistics};
+pub use stream::{Streamed, Streamer};
 pub use submission::Submission;
 pub use surface::{Frame, PresentMode, Surface, SurfaceDesc, WindowHandles};
 pub use texture::{Texture, TextureDesc};
@@ -73,7 +78,10 @@ struct DeviceInner {
     gpu: Arc<Gpu>,
     queue: Arc<queue::Queue>,
     staging: Arc<staging::Staging>,
+    trimmer: trimmer::Trimmer,
     setup: Mutex<setup::Setup>,
+    /// What textures are cleared from, made on first use.
+    zeros: OnceLock<lifetime::Shared<buffer::BufferInner>>,
     groups: group::GroupCache,
     samplers: Mutex<sampler::Samplers>,
     mips: mips::Kernels,
@@ -87,9 +95,12 @@ impl Device {
         require!(budget >= LEAST_BUDGET, InvalidSize, "open", "the staging budget is {budget} bytes.";
             "Give at least {LEAST_BUDGET}.");
         let gpu = Arc::new(Gpu::new(backend, options));
+        let (queue, staging) = (Arc::new(queue::Queue::new(&gpu)), Arc::new(staging::Staging::new(&gpu, budget)));
         Ok(Self(Arc::new(DeviceInner {
-            queue: Arc::new(queue::Queue::new(&gpu)),
-            staging: Arc::new(staging::Staging::new(&gpu, budget)),
+            trimmer: trimmer::Trimmer::new(&queue, &staging, options.staging_idle),
+            queue,
+            staging,
+            zeros: OnceLock::new(),
             setup: Mutex::default(),
             groups: group::GroupCache::default(),
             samplers: Mutex::default(),
@@ -162,6 +173,7 @@ impl Device {
 
 impl Drop for DeviceInner {
     fn drop(&mut self) {
+        self.trimmer.stop();
         self.queue.shut_down();
     }
 }

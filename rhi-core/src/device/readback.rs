@@ -2,56 +2,53 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::task::{Context, Poll, ready};
 
 use bytemuck::Pod;
 
-use super::staging::Lease;
-use super::{Buffer, BufferSlice, Device, Encoder, Submission, Texture, TextureRegion, parallel};
+use super::cut::{Cut, split};
+use super::staging::Parcel;
+use super::{Device, Submission, parallel};
+use crate::Result;
 use crate::error::{Subject, error, require};
-use crate::{Footprint, Result};
 
-/// A readback chunk, shared by the encoder that fills it and the [`Readback`] that reads it.
-pub(crate) struct Landing {
-    pub lease: Lease,
-    /// How much of the chunk is filled.
-    pub len: u64,
-    /// The submission that fills it, or 0 while there is none.
-    pub serial: AtomicU64,
-}
+const CALL: &str = "read";
 
-/// Where the wanted bytes lie in a landing.
-pub(crate) enum Extent {
-    Bytes { skip: usize, len: usize },
-    Rows(Footprint),
-}
-
+/// A piece of a read, and the readback memory in which it lands.
 pub(crate) struct Part {
-    pub landing: Arc<Landing>,
-    pub extent: Extent,
+    pub cut: Cut,
+    pub parcel: Arc<Parcel>,
+    pub start: usize,
 }
 
 impl Part {
-    fn len(&self) -> usize {
-        match self.extent {
-            Extent::Bytes { len, .. } => len,
-            Extent::Rows(footprint) => footprint.tight_bytes() as usize,
-        }
+    /// The submission that fills it, or 0 while there is none.
+    fn serial(&self) -> u64 {
+        self.parcel.serial.load(Ordering::Acquire)
     }
 
-    /// # Safety
-    /// The landing's submission is complete.
-    unsafe fn copy_to(&self, out: &mut [u8]) -> Result<()> {
-        let Landing { lease, len, .. } = &*self.landing;
-        // SAFETY: the GPU has filled `len` bytes, and the lease keeps anything from writing them.
-        let landed = unsafe { std::slice::from_raw_parts(lease.mapped()?.as_ptr(), *len as usize) };
-        match self.extent {
-            Extent::Bytes { skip, len } => out.copy_from_slice(&landed[skip..skip + len]),
-            Extent::Rows(footprint) => footprint.copy_rows(landed, footprint.aligned(), out, footprint.tight()),
-        }
+    /// Its staging, once that is filled. It has been submitted.
+    fn landed(&self, device: &Device) -> Result<&[u8]> {
+        assert_ne!(self.serial(), 0, "a part is read only after it is submitted");
+        // Where no thread may block, every caller has seen the submission complete already.
+        device.0.queue.wait(self.serial())?;
+        // SAFETY: the GPU has filled this range, and the parcel keeps anything from writing it.
+        Ok(unsafe {
+            std::slice::from_raw_parts(self.parcel.lease.mapped()?.add(self.start).as_ptr(), self.cut.staged_size())
+        })
+    }
+
+    pub fn load(&self, device: &Device, out: &mut [u8]) -> Result<()> {
+        self.cut.load(self.landed(device)?, out);
         Ok(())
     }
+}
+
+pub(crate) enum Contents {
+    Staged(Vec<Part>),
+    /// The bytes of a read that was too large to wait in staging.
+    Host(Vec<u8>),
 }
 
 /// Bytes on their way back from the GPU. Texels come as tight rows from the top, layer after layer.
@@ -62,24 +59,26 @@ impl Part {
 pub struct Readback {
     pub(super) device: Device,
     pub(super) label: Box<str>,
-    pub(super) parts: Result<Vec<Part>>,
+    pub(super) contents: Result<Contents>,
 }
 
 impl Readback {
-    fn parts(&self) -> Result<&[Part]> {
-        self.parts.as_deref().map_err(Clone::clone)
-    }
-
-    fn submission_of(&self, part: Option<&Part>) -> Result<Submission> {
-        let serial = part.map(|part| part.landing.serial.load(Ordering::Acquire));
-        require!(serial != Some(0), NotSubmitted, Subject("read", &self.label),
-            "the encoder that holds this read has not been submitted."; "Submit it before you ask for the result.");
-        Ok(Submission { device: self.device.clone(), serial: serial.unwrap_or(0) })
+    /// The bytes that are on the host, and those in staging. One of the two is empty.
+    fn contents(&self) -> Result<(&[u8], &[Part])> {
+        match self.contents.as_ref().map_err(Clone::clone)? {
+            Contents::Staged(parts) => Ok((&[], parts)),
+            Contents::Host(bytes) => Ok((bytes, &[])),
+        }
     }
 
     /// The submission after which the bytes are there.
     pub fn submission(&self) -> Result<Submission> {
-        self.submission_of(self.parts()?.last())
+        let parts = self.contents()?.1;
+        // Parts are marked in order, so the last one stands for them all.
+        let serial = parts.last().map(Part::serial);
+        require!(serial != Some(0), NotSubmitted, Subject(CALL, &self.label),
+            "the encoder that holds this read has not been submitted."; "Submit it before you ask for the result.");
+        Ok(Submission { device: self.device.clone(), serial: serial.unwrap_or(0) })
     }
 
     /// Whether the bytes are there, so that taking them does not wait. Never blocks.
@@ -89,7 +88,8 @@ impl Readback {
 
     /// The number of bytes.
     pub fn size(&self) -> Result<usize> {
-        Ok(self.parts()?.iter().map(Part::len).sum())
+        let (host, parts) = self.contents()?;
+        Ok(host.len() + parts.iter().map(|part| part.cut.size()).sum::<usize>())
     }
 
     /// The bytes as values of `T`, if they are there. Never blocks.
@@ -104,15 +104,24 @@ impl Readback {
     }
 
     /// Copies the bytes into `out`, which has exactly their size, once they are there.
-    pub async fn copy_into<T: Pod>(self, out: &mut [T]) -> Result<()> {
+    pub async fn copy_into<T: Pod>(&self, out: &mut [T]) -> Result<()> {
         self.submission()?.await?;
         self.fill(bytemuck::cast_slice_mut(out))
     }
 
+    /// The bytes where they landed, with no copy, once they are there.
+    ///
+    /// They come as slices that follow each other. Texels come a row at a time, and a buffer's bytes
+    /// in pieces of up to 2 MiB. A read that passed through staging, being larger than it, is one slice.
+    pub async fn slices(&self) -> Result<impl Iterator<Item = &[u8]>> {
+        self.submission()?.await?;
+        self.in_place()
+    }
+
     /// Blocks until the bytes are there.
     #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Vec<u8>> {
-        self.collect()
+    pub fn wait(mut self) -> Result<Vec<u8>> {
+        self.take()
     }
 
     /// Blocks until the bytes are there, and gives them as values of `T`.
@@ -123,88 +132,79 @@ impl Readback {
 
     /// Blocks until the bytes are in `out`, which has exactly their size.
     #[cfg(not(target_family = "wasm"))]
-    pub fn wait_into<T: Pod>(self, out: &mut [T]) -> Result<()> {
+    pub fn wait_into<T: Pod>(&self, out: &mut [T]) -> Result<()> {
         self.fill(bytemuck::cast_slice_mut(out))
     }
 
+    /// Blocks until the bytes are there, and gives their [slices](Self::slices).
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait_slices(&self) -> Result<impl Iterator<Item = &[u8]>> {
+        self.in_place()
+    }
+
+    fn in_place(&self) -> Result<impl Iterator<Item = &[u8]>> {
+        self.submission()?;
+        let (host, parts) = self.contents()?;
+        let landed = parts.iter().map(|part| part.landed(&self.device)).collect::<Result<Vec<_>>>()?;
+        let runs = parts.iter().zip(landed).flat_map(|(part, bytes)| part.cut.runs().map(move |run| &bytes[run]));
+        Ok(runs.chain((!host.is_empty()).then_some(host)))
+    }
+
+    fn take(&mut self) -> Result<Vec<u8>> {
+        match &mut self.contents {
+            Ok(Contents::Host(bytes)) => Ok(std::mem::take(bytes)),
+            _ => self.collect(),
+        }
+    }
+
     fn collect<T: Pod>(&self) -> Result<Vec<T>> {
-        let (size, each, subject) = (self.size()?, size_of::<T>(), Subject("read", &self.label));
-        require!(each != 0 && size.is_multiple_of(each), DataSize, subject,
+        let (size, each) = (self.size()?, size_of::<T>());
+        require!(each != 0 && size.is_multiple_of(each), DataSize, Subject(CALL, &self.label),
             "{size} bytes are not a whole number of values of {each} bytes."; "Read them as another type.");
-        let mut values = bytemuck::allocation::try_zeroed_vec(size / each).map_err(
-            |()| error!(OutOfMemory, subject, "there is no host memory for {size} bytes."; "Read a smaller part."),
-        )?;
+        let mut values = zeroed(Subject(CALL, &self.label), size as u64)?;
         self.fill(bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
 
     /// Copies each part as it arrives, while the GPU is still sending the later ones.
-    fn fill(&self, mut out: &mut [u8]) -> Result<()> {
+    fn fill(&self, out: &mut [u8]) -> Result<()> {
         let size = self.size()?;
-        require!(out.len() == size, DataSize, Subject("read", &self.label),
+        require!(out.len() == size, DataSize, Subject(CALL, &self.label),
             "the read has {size} bytes, but the slice has {}.", out.len(); "Give a slice of exactly that size.");
-        let mut jobs = Vec::new();
-        for part in self.parts()? {
-            let (head, rest) = out.split_at_mut(part.len());
-            jobs.push((part, self.submission_of(Some(part))?.serial, head));
-            out = rest;
+        self.submission()?;
+        match self.contents()? {
+            (host, []) => {
+                out.copy_from_slice(host);
+                Ok(())
+            }
+            (_, [only]) => only.load(&self.device, out),
+            (_, parts) => {
+                let jobs = split(parts.iter().map(|part| (part, part.cut.size())), out);
+                parallel::for_each(jobs, |(part, out)| part.load(&self.device, out))
+            }
         }
-        parallel::for_each(jobs, |(part, serial, out)| {
-            // Where no thread may block, every caller has seen the submission complete already.
-            self.device.0.queue.wait(serial)?;
-            // SAFETY: the submission is complete.
-            unsafe { part.copy_to(out) }
-        })
     }
+}
+
+/// Room for `size` bytes, which are a whole number of values.
+pub(super) fn zeroed<T: Pod>(subject: Subject, size: u64) -> Result<Vec<T>> {
+    let len = usize::try_from(size / size_of::<T>() as u64).ok();
+    len.and_then(|len| bytemuck::allocation::try_zeroed_vec(len).ok()).ok_or_else(
+        || error!(OutOfMemory, subject, "there is no host memory for {size} bytes."; "Transfer a smaller part."),
+    )
 }
 
 impl Future for Readback {
     type Output = Result<Vec<u8>>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(Pin::new(&mut self.submission()?).poll(context))?;
-        Poll::Ready(self.collect())
+        Poll::Ready(self.take())
     }
 }
 
 impl std::fmt::Debug for Readback {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Readback").field(&self.label).finish()
-    }
-}
-
-impl Device {
-    fn submit_read(&self, label: &str, record: impl FnOnce(&mut Encoder) -> Result<Readback>) -> Readback {
-        let mut encoder = self.labelled_encoder("readback");
-        let submitted = record(&mut encoder).and_then(|readback| self.submit(encoder).map(|_| readback));
-        submitted.unwrap_or_else(|error| Readback { device: self.clone(), label: label.into(), parts: Err(error) })
-    }
-}
-
-impl BufferSlice<'_> {
-    /// Submits a read of these bytes, which sees everything submitted before it.
-    pub fn read(self) -> Readback {
-        self.buffer.device().submit_read(self.buffer.label(), |encoder| encoder.read_buffer(self))
-    }
-}
-
-impl Buffer {
-    /// Submits a read of the whole buffer, which sees everything submitted before it.
-    pub fn read(&self) -> Readback {
-        self.slice(..).read()
-    }
-}
-
-impl TextureRegion<'_> {
-    /// Submits a read of these texels, which sees everything submitted before it.
-    pub fn read(self) -> Readback {
-        self.texture.device().submit_read(self.texture.label(), |encoder| encoder.read_texture(self))
-    }
-}
-
-impl Texture {
-    /// Submits a read of the first level, which sees everything submitted before it.
-    pub fn read(&self) -> Readback {
-        self.mip(0).read()
     }
 }

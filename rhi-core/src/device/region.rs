@@ -1,6 +1,7 @@
 //! Boxes of texels, and WebGPU's rules for copying them.
 
 use super::Texture;
+use super::cut::Extent;
 use super::gpu::Gpu;
 use super::texture::TextureInner;
 use super::view::single_aspect;
@@ -151,14 +152,13 @@ impl<'a> Texels<'a> {
     }
 
     /// Checks that `data` fills it at `pitch`, or exactly with tight rows if there is no pitch.
-    pub fn check_write(&self, call: &str, data: &[u8], pitch: Option<Pitch>) -> Result<(Footprint, Pitch)> {
-        let (footprint, given) = (self.writable_footprint(call)?, data.len() as u64);
-        let Some(pitch) = pitch else {
-            check_tight(self.subject(call), self.format(), self.size, footprint, data)?;
-            return Ok((footprint, footprint.tight()));
-        };
-        footprint.check_fits(self.subject(call), pitch, given)?;
-        Ok((footprint, pitch))
+    pub fn check_write(self, call: &str, data: &[u8], pitch: Option<Pitch>) -> Result<Extent<'a>> {
+        let (footprint, subject) = (self.writable_footprint(call)?, self.subject(call));
+        match pitch {
+            Some(pitch) => footprint.check_fits(subject, pitch, data.len() as u64)?,
+            None => check_tight(subject, self.format(), self.size, footprint, data)?,
+        }
+        Ok(Extent::Texels(self, footprint, pitch.unwrap_or(footprint.tight())))
     }
 
     /// Cuts it into pieces of about `most` bytes, each with the texels that it covers.

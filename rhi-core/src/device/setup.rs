@@ -7,18 +7,23 @@ use std::ops::Range;
 
 use super::Device;
 use super::buffer::BufferInner;
+use super::cut::Extent;
 use super::encoder::Recorder;
 use super::lifetime::Shared;
 use super::mips::Chain;
+use super::queue::CAN_BLOCK;
 use super::region::Texels;
 use super::texture::TextureInner;
-use crate::Result;
+use crate::{Aspect, Footprint, Result, TextureShape};
 
 /// The most initial data that waits in the batch. More goes straight to the GPU in pieces.
 pub(crate) const MOST_BATCHED: usize = 256 << 10;
-/// The bytes of resources, and the number of them, at which the batch is submitted unasked.
+/// The bytes of resources, and the number of them, at which the batch is submitted unasked. It also
+/// is once its data fills a piece of staging, so no submission has much of it to record.
 const FULL_BYTES: u64 = 32 << 20;
 const FULL_COUNT: usize = 1024;
+/// The bytes of resources in such batches between two checks that the GPU keeps up.
+const LAP_BYTES: u64 = 64 << 20;
 
 enum Job {
     /// Zeroes the buffer from `filled` on. Any data goes before that.
@@ -32,6 +37,10 @@ pub(crate) struct Setup {
     jobs: Vec<Job>,
     data: Vec<u8>,
     resource_bytes: u64,
+    staged_bytes: u64,
+    /// The bytes of resources submitted unasked in this lap, and the submission that ended the last one.
+    lap_bytes: u64,
+    last_lap: u64,
 }
 
 impl Setup {
@@ -62,7 +71,7 @@ impl Setup {
                     while !rest.is_empty() {
                         let texels = Texels::level(texture, mip);
                         let footprint = texels.footprint("create texture")?;
-                        recorder.write_texture(device, &texels, footprint, rest, footprint.tight())?;
+                        recorder.write(device, &Extent::tight(texels, footprint), rest)?;
                         (rest, mip) = (&rest[footprint.tight_bytes() as usize..], mip + 1);
                     }
                 }
@@ -80,8 +89,7 @@ impl Setup {
     pub fn clear(&mut self) {
         self.jobs.clear();
         self.data.clear();
-        self.data.shrink_to(4 * MOST_BATCHED);
-        self.resource_bytes = 0;
+        (self.resource_bytes, self.staged_bytes) = (0, 0);
     }
 }
 
@@ -91,7 +99,11 @@ impl Device {
         if data.is_empty() && self.gpu().properties.managed {
             return Ok(());
         }
-        self.set_up(buffer.padded_size(), &[data], |data| Job::Buffer { buffer: buffer.clone(), data, filled })
+        self.set_up(buffer.padded_size(), data.len() as u64, &[data], |data| Job::Buffer {
+            buffer: buffer.clone(),
+            data,
+            filled,
+        })
     }
 
     /// Has a new texture prepared, zeroed if asked, and its first levels filled with `data`.
@@ -102,7 +114,7 @@ impl Device {
         zero: bool,
         mips: Option<Chain>,
     ) -> Result<()> {
-        self.set_up(texture.bytes, data, |data| Job::Texture {
+        self.set_up(texture.bytes, staged_bytes(&texture.shape, data.len()), data, |data| Job::Texture {
             texture: texture.clone(),
             data,
             zero,
@@ -110,19 +122,37 @@ impl Device {
         })
     }
 
-    fn set_up(&self, bytes: u64, data: &[&[u8]], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {
-        let mut setup = self.0.setup.lock();
-        if setup.resource_bytes >= FULL_BYTES || setup.jobs.len() >= FULL_COUNT {
-            // The batch keeps its resources alive, so a program that makes and drops them without
-            // ever submitting would otherwise grow without end.
-            while self.0.queue.finish_oldest()? {}
-            self.submit_after(&mut setup, None)?;
+    fn set_up(&self, bytes: u64, staged: u64, data: &[&[u8]], job: impl FnOnce(Range<usize>) -> Job) -> Result<()> {
+        let (mut setup, most_staged) = (self.0.setup.lock(), self.0.staging.piece_size());
+        // The batch keeps its resources alive, so a program that makes and drops them without ever
+        // submitting would otherwise grow without end.
+        while setup.resource_bytes >= FULL_BYTES || setup.staged_bytes >= most_staged || setup.jobs.len() >= FULL_COUNT
+        {
+            let lap_bytes = setup.lap_bytes + setup.resource_bytes;
+            let serial = self.submit_after(&mut setup, None)?;
+            let overdue = (lap_bytes >= LAP_BYTES).then(|| std::mem::replace(&mut setup.last_lap, serial));
+            setup.lap_bytes = if overdue.is_some() { 0 } else { lap_bytes };
+            // Only older work is waited for, and other threads submit meanwhile.
+            drop(setup);
+            if let Some(overdue) = overdue.filter(|_| CAN_BLOCK) {
+                self.0.queue.wait(overdue)?;
+            }
+            self.0.queue.throttle()?;
+            self.after_submit(serial);
+            setup = self.0.setup.lock();
         }
         let start = setup.data.len();
         data.iter().for_each(|part| setup.data.extend_from_slice(part));
         let end = setup.data.len();
         setup.jobs.push(job(start..end));
         setup.resource_bytes += bytes;
+        setup.staged_bytes += staged;
         Ok(())
     }
+}
+
+/// The staging that a texture's first `levels` take, with their rows padded.
+pub(super) fn staged_bytes(shape: &TextureShape, levels: usize) -> u64 {
+    let footprints = (0..levels as u32).flat_map(|mip| Footprint::new(shape.format, Aspect::All, shape.mip_size(mip)));
+    footprints.map(|footprint| footprint.bytes_at(footprint.aligned())).sum()
 }

@@ -1,14 +1,15 @@
 //! The pool of host-visible chunks behind uploads, readback and per-draw uniforms.
 //!
-//! A chunk belongs to one encoder at a time, so filling it takes no lock. All kinds share one
-//! budget. A request that would pass it first frees idle chunks and then waits for submitted work.
-//! If open encoders and unread readbacks alone need more, they get it, and it is not kept.
+//! A chunk has one holder at a time, so filling it takes no lock. All kinds share one budget. A
+//! request that would pass it first frees idle chunks and then waits for submitted work. If open
+//! encoders and unread readbacks alone need more, they get it, and it is not kept.
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use hashbrown::HashMap;
 use parking_lot::Mutex;
 
 use super::Device;
@@ -19,31 +20,39 @@ use crate::{BufferUsage, Result};
 
 /// The size of the pieces that a large transfer is cut into.
 const PIECE: u64 = 2 << 20;
-/// Submissions for which a chunk can lie unused before it is freed.
-const IDLE_SUBMISSIONS: u64 = 256;
+/// Whole ticks of the [trimmer](super::trimmer) for which a chunk lies unused before it is freed.
+pub(crate) const IDLE_TICKS: u32 = 2;
 
 pub(crate) struct Chunk {
     pub raw: RawBuffer,
     pub size: u64,
-    memory: Memory,
+    pub memory: Memory,
     /// The bind groups that read per-draw uniforms from it.
     pub groups: ChunkGroups,
 }
 
 pub(crate) struct Staging {
     gpu: Arc<Gpu>,
-    budget: u64,
+    pub budget: u64,
     pool: Mutex<Pool>,
 }
 
 #[derive(Default)]
 struct Pool {
-    /// With the time at which each came back, the oldest first.
-    idle: VecDeque<(u64, Chunk)>,
-    /// Counts submissions.
+    /// The chunks of each kind and size, with the tick at which each came back, the oldest first.
+    idle: HashMap<(Memory, u64), VecDeque<(u64, Chunk)>>,
+    idle_bytes: u64,
     now: u64,
     /// Bytes in all chunks, those being made included.
     bytes: u64,
+}
+
+impl Pool {
+    fn take(&mut self, memory: Memory, size: u64) -> Option<Chunk> {
+        let (_, chunk) = self.idle.get_mut(&(memory, size))?.pop_back()?;
+        self.idle_bytes -= size;
+        Some(chunk)
+    }
 }
 
 impl Staging {
@@ -56,22 +65,45 @@ impl Staging {
         PIECE.min(1 << (self.budget / 4).ilog2())
     }
 
-    /// Notes a submission, and frees the chunks that have long been idle.
-    pub fn trim_idle(&self) {
+    /// The size of the pieces of a transfer of `bytes`: smaller where that keeps more threads busy.
+    pub fn piece_size_for(&self, bytes: u64) -> u64 {
+        self.piece_size().min(if bytes <= 4 * PIECE { PIECE / 2 } else { PIECE })
+    }
+
+    /// The size of the chunk that holds `least` bytes.
+    pub fn chunk_size(&self, least: u64) -> u64 {
+        let size = if least <= 16 * PIECE { least.next_power_of_two().max(256) } else { least.next_multiple_of(PIECE) };
+        size.min(self.gpu.limits().max_buffer_size / 4 * 4).max(least.next_multiple_of(4))
+    }
+
+    /// Frees the chunks that have long been idle. False if no chunk is left, idle or not.
+    pub fn tick(&self) -> bool {
         let mut pool = self.pool.lock();
         pool.now += 1;
-        while pool.idle.front().is_some_and(|(since, _)| pool.now - since > IDLE_SUBMISSIONS) {
-            self.free_oldest(&mut pool);
-        }
+        let recent = pool.now.saturating_sub(IDLE_TICKS.into());
+        while self.free_oldest(&mut pool, recent) {}
+        pool.bytes > 0
     }
 
     pub fn trim_all(&self) {
         let mut pool = self.pool.lock();
-        while self.free_oldest(&mut pool) {}
+        while self.free_oldest(&mut pool, u64::MAX) {}
     }
 
-    fn free_oldest(&self, pool: &mut Pool) -> bool {
-        pool.idle.pop_front().map(|(_, chunk)| self.free(pool, chunk)).is_some()
+    /// Frees the chunk that has been idle longest, if it came back before tick `before`.
+    fn free_oldest(&self, pool: &mut Pool, before: u64) -> bool {
+        let since = |chunks: &VecDeque<(u64, Chunk)>| chunks.front().map_or(u64::MAX, |(since, _)| *since);
+        let oldest = pool.idle.values_mut().min_by_key(|chunks| since(chunks)).filter(|chunks| since(chunks) < before);
+        let Some((_, chunk)) = oldest.and_then(VecDeque::pop_front) else { return false };
+        pool.idle_bytes -= chunk.size;
+        self.free(pool, chunk);
+        true
+    }
+
+    /// Frees idle chunks until `size` more bytes fit in the budget. False if they do not.
+    fn make_room(&self, pool: &mut Pool, size: u64) -> bool {
+        while pool.bytes + size > self.budget && self.free_oldest(pool, u64::MAX) {}
+        pool.bytes + size <= self.budget
     }
 
     fn free(&self, pool: &mut Pool, mut chunk: Chunk) {
@@ -95,36 +127,83 @@ impl Device {
     /// A chunk of at least `least` bytes.
     pub(super) fn lease(&self, memory: Memory, least: u64) -> Result<Lease> {
         let staging = &self.0.staging;
-        let size = if least <= 16 * PIECE { least.next_power_of_two().max(256) } else { least.next_multiple_of(PIECE) };
-        let lease = |chunk| Lease { chunk: Some(chunk), staging: staging.clone(), spoiled: AtomicBool::new(false) };
+        let size = staging.chunk_size(least);
         let (mut polled, mut can_wait) = (false, true);
         loop {
             let mut pool = staging.pool.lock();
-            let found = pool.idle.iter().rposition(|(_, chunk)| chunk.memory == memory && chunk.size == size);
-            if let Some((_, chunk)) = found.and_then(|position| pool.idle.remove(position)) {
-                return Ok(lease(chunk));
+            if let Some(chunk) = pool.take(memory, size) {
+                return Ok(self.leased(chunk));
             }
             if !std::mem::replace(&mut polled, true) {
                 drop(pool);
                 self.0.queue.poll()?;
                 continue;
             }
-            while pool.bytes + size > staging.budget && staging.free_oldest(&mut pool) {}
-            if pool.bytes + size <= staging.budget || !can_wait {
+            if staging.make_room(&mut pool, size) || !can_wait {
                 pool.bytes += size;
                 break;
             }
             drop(pool);
             can_wait = self.0.queue.finish_oldest()?;
         }
+        self.new_chunk(memory, size, |create| self.allocate("staging", create))
+    }
 
+    /// A chunk that its holder can do without. It never waits, and leaves others an eighth of the budget.
+    pub(super) fn spare_lease(&self, memory: Memory, least: u64) -> Option<Lease> {
+        let staging = &self.0.staging;
+        let (size, mut pool) = (staging.chunk_size(least), staging.pool.lock());
+        if pool.bytes - pool.idle_bytes + size > staging.budget / 8 * 7 {
+            return None;
+        }
+        if let Some(chunk) = pool.take(memory, size) {
+            return Some(self.leased(chunk));
+        }
+        staging.make_room(&mut pool, size);
+        pool.bytes += size;
+        drop(pool);
+        self.new_chunk(memory, size, |create| self.gpu().created(create())).ok()
+    }
+
+    /// Makes a chunk whose size the pool has counted already.
+    fn new_chunk(
+        &self,
+        memory: Memory,
+        size: u64,
+        allocate: impl FnOnce(&dyn Fn() -> Result<RawBuffer>) -> Result<RawBuffer>,
+    ) -> Result<Lease> {
         let usage = if memory == Memory::Stream { BufferUsage::UNIFORM } else { BufferUsage::empty() };
         let info = BufferInfo { label: "staging", size, usage, memory };
-        // SAFETY: the size is a multiple of 4 and at most one image of a valid texture.
-        let created = self.allocate("staging", || unsafe { self.gpu().backend.create_buffer(&info) });
-        let raw = created.inspect_err(|_| staging.pool.lock().bytes -= size)?;
+        // SAFETY: the size is a multiple of 4, and at most a valid buffer or one image of a valid texture.
+        let created = allocate(&|| unsafe { self.gpu().backend.create_buffer(&info) });
+        let raw = created.inspect_err(|_| self.0.staging.pool.lock().bytes -= size)?;
         self.gpu().gauges.staging_bytes.fetch_add(size, Relaxed);
-        Ok(lease(Chunk { raw, size, memory, groups: ChunkGroups::default() }))
+        self.0.trimmer.start();
+        Ok(self.leased(Chunk { raw, size, memory, groups: ChunkGroups::default() }))
+    }
+
+    fn leased(&self, chunk: Chunk) -> Lease {
+        Lease { chunk: Some(chunk), staging: self.0.staging.clone(), spoiled: AtomicBool::new(false) }
+    }
+
+    /// Frees all pooled staging memory now, instead of after [`Options::staging_idle`](crate::Options::staging_idle).
+    pub fn trim_staging(&self) {
+        // A lost device has nothing to give back, and says so at its next real call.
+        _ = self.0.queue.poll();
+        self.0.staging.trim_all();
+    }
+}
+
+/// A chunk that is shared by the encoder that copies through it and whoever uses it afterwards.
+pub(crate) struct Parcel {
+    pub lease: Lease,
+    /// The last submission that uses it, or 0 while there is none.
+    pub serial: AtomicU64,
+}
+
+impl Parcel {
+    pub fn new(lease: Lease) -> Arc<Self> {
+        Arc::new(Self { lease, serial: AtomicU64::new(0) })
     }
 }
 
@@ -177,7 +256,8 @@ impl Drop for Lease {
             self.staging.free(&mut pool, chunk);
         } else {
             let now = pool.now;
-            pool.idle.push_back((now, chunk));
+            pool.idle_bytes += chunk.size;
+            pool.idle.entry((chunk.memory, chunk.size)).or_default().push_back((now, chunk));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Submitting encoders, and learning when their work is done.
 
+use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
@@ -65,7 +66,8 @@ pub(crate) struct Waiter {
 
 #[derive(Default)]
 struct Waiting {
-    tasks: Vec<(u64, Waker)>,
+    /// By serial, and then by the two words of the waker, so that a task is listed once.
+    tasks: BTreeMap<(u64, usize, usize), Waker>,
     has_thread: bool,
 }
 
@@ -80,9 +82,8 @@ impl Waiter {
             )?;
             waiting.has_thread = true;
         }
-        if !waiting.tasks.iter().any(|(known, task)| *known == serial && task.will_wake(waker)) {
-            waiting.tasks.push((serial, waker.clone()));
-        }
+        let key = (serial, waker.data().addr(), std::ptr::from_ref(waker.vtable()).addr());
+        waiting.tasks.entry(key).or_insert_with(|| waker.clone());
         Ok(())
     }
 
@@ -94,7 +95,7 @@ impl Waiter {
     fn run(&self) {
         loop {
             let mut waiting = self.waiting.lock();
-            let Some(first) = waiting.tasks.iter().map(|(serial, _)| *serial).min() else {
+            let Some(&(first, ..)) = waiting.tasks.keys().next() else {
                 waiting.has_thread = false;
                 return;
             };
@@ -105,7 +106,7 @@ impl Waiter {
                 _ = queue.wait(first);
             }
             drop(held);
-            let ready: Vec<_> = self.waiting.lock().tasks.extract_if(.., |(serial, _)| *serial <= first).collect();
+            let ready: Vec<_> = self.waiting.lock().tasks.extract_if(..(first + 1, 0, 0), |_, _| true).collect();
             ready.into_iter().for_each(|(_, task)| task.wake());
         }
     }
@@ -129,10 +130,14 @@ impl Device {
         self.0.queue.throttle()?;
         let recorders = encoders.into_iter().map(Encoder::into_recorder);
         let serial = self.submit_after(&mut self.0.setup.lock(), recorders)?;
-        // The work is on its way, so a failure from here on belongs to the next call.
-        _ = self.0.queue.poll();
-        self.0.staging.trim_idle();
+        self.after_submit(serial);
         Ok(Submission { device: self.clone(), serial })
+    }
+
+    /// Frees what the GPU has finished with. The work is on its way, so a failure belongs to the next call.
+    pub(super) fn after_submit(&self, serial: u64) {
+        _ = self.0.queue.poll();
+        self.0.trimmer.submitted(serial);
     }
 
     /// Submits the device's own pending work, and frees whatever the GPU has finished with.

@@ -11,7 +11,7 @@ use super::group::Owner;
 use super::lifetime::{Release, Shared};
 use super::mips::{Chain, MipDesc, MipFilter, Route, mip_chain, require_averageable};
 use super::region::{check_tight, writable_footprint};
-use super::setup::MOST_BATCHED;
+use super::setup::{MOST_BATCHED, staged_bytes};
 use super::view::Views;
 use super::{Device, handle_traits};
 use crate::backend::{RawTexture, TextureInfo};
@@ -177,14 +177,32 @@ impl<'a> TextureDesc<'a> {
     }
 
     /// Checks it with the bytes of its first levels, before any memory is taken.
-    pub(super) fn check_data(&self, gpu: &Gpu, levels: &[&[u8]]) -> Result<()> {
+    fn check_data(&self, gpu: &Gpu, levels: &[&[u8]]) -> Result<()> {
         let subject = Subject(CREATE, self.label);
         self.check(gpu, subject)?;
+        require!(!self.usage.contains(TextureUsage::TRANSIENT), MissingUsage, subject,
+            "the texture is transient, so it has no texels outside a pass."; "Make it without TRANSIENT.");
         levels.iter().zip(0..).try_for_each(|(level, mip)| {
             let size = self.shape.mip_size(mip);
             let footprint = writable_footprint(subject, &self.shape, Aspect::All, size)?;
             check_tight(subject, self.shape.format, size, footprint, level)
         })
+    }
+
+    pub(super) fn check_level_count(&self, given: usize) -> Result<()> {
+        require!(given == self.shape.mips as usize, DataSize, Subject(CREATE, self.label),
+            "it has {} levels, but {given} were given.", self.shape.mips; "Give every level, or set `mip_count`.");
+        Ok(())
+    }
+
+    /// All of its levels, made from the first, if the device cannot generate them.
+    pub(super) fn levels_on_cpu(&self, gpu: &Gpu, first: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {
+        if self.shape.mips <= 1 || Route::of(gpu, self.shape.format).is_some() {
+            return Ok(None);
+        }
+        self.check_data(gpu, &[first])?;
+        require_averageable(Subject(CREATE, self.label), &self.shape)?;
+        mip_chain(self, first).map(Some)
     }
 
     /// The native texture, with whatever mip generation needs beyond the user's usage.
@@ -266,27 +284,29 @@ impl Device {
 
     /// Makes a texture from the bytes of each of its levels, as for [`Device::texture_from`].
     pub fn texture_from_levels(&self, desc: &TextureDesc, levels: &[impl AsRef<[u8]>]) -> Result<Texture> {
-        require!(levels.len() == desc.shape.mips as usize, DataSize, Subject(CREATE, desc.label),
-            "it has {} levels, but {} were given.", desc.shape.mips, levels.len(); "Give every level, or set `mip_count`.");
+        desc.check_level_count(levels.len())?;
         self.texture_with(desc, &levels.iter().map(AsRef::as_ref).collect::<Vec<_>>())
     }
 
     fn filled_texture(&self, desc: &TextureDesc, data: &[u8]) -> Result<Texture> {
-        if desc.shape.mips > 1 && Route::of(self.gpu(), desc.shape.format).is_none() {
-            desc.check_data(self.gpu(), &[data])?;
-            require_averageable(Subject(CREATE, desc.label), &desc.shape)?;
-            return self.texture_from_levels(desc, &mip_chain(desc, data)?);
+        match desc.levels_on_cpu(self.gpu(), data)? {
+            Some(levels) => self.texture_from_levels(desc, &levels),
+            None => self.texture_with(desc, &[data]),
         }
-        self.texture_with(desc, &[data])
     }
 
-    /// Makes a texture from all of its levels, or from the first alone.
-    fn texture_with(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<Texture> {
+    /// A texture that is not set up, for all of its levels or for the first with a chain to make the others.
+    pub(super) fn unfilled_texture(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<(Texture, Option<Chain>)> {
         desc.check_data(self.gpu(), levels)?;
         let texture = self.unset_texture(desc)?;
         let generated = levels.len() < desc.shape.mips as usize;
         let chain = generated.then(|| Chain::new(&texture, &MipDesc::new())).transpose()?;
-        if levels.iter().map(|level| level.len()).sum::<usize>() <= MOST_BATCHED {
+        Ok((texture, chain))
+    }
+
+    fn texture_with(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<Texture> {
+        let (texture, chain) = self.unfilled_texture(desc, levels)?;
+        if staged_bytes(&desc.shape, levels.len()) <= MOST_BATCHED as u64 {
             self.set_up_texture(&texture.inner, levels, false, chain)?;
         } else {
             self.set_up_texture(&texture.inner, &[], false, None)?;

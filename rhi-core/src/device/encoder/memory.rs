@@ -2,13 +2,12 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use crate::Result;
 use crate::backend::{HostUse, Memory, RawBuffer};
 use crate::device::Device;
-use crate::device::readback::Landing;
-use crate::device::staging::Lease;
+use crate::device::staging::{Lease, Parcel};
 
 /// The first chunk's size. Each later one doubles, so an encoder needs few of them.
 const FIRST_CHUNK: u64 = 256 << 10;
@@ -130,7 +129,8 @@ impl Staged {
 pub(crate) struct HostMemory {
     pub uniforms: UniformArena,
     uploads: Bump,
-    landings: Vec<Arc<Landing>>,
+    /// Each with the bytes used of it, a multiple of 4.
+    parcels: Vec<(Arc<Parcel>, usize)>,
 }
 
 impl HostMemory {
@@ -147,39 +147,57 @@ impl HostMemory {
         }
     }
 
-    /// Reserves a chunk for `len` bytes, a multiple of 4, to be read back through.
-    pub fn landing(&mut self, device: &Device, len: u64) -> Result<Arc<Landing>> {
-        let lease = device.lease(Memory::Readback, len)?;
-        let landing = Arc::new(Landing { lease, len, serial: AtomicU64::new(0) });
-        self.landings.push(landing.clone());
-        Ok(landing)
+    /// Reserves `len` bytes, a multiple of 4, to be read back through, and gives their offset.
+    /// Small reads share a chunk, which is never much larger than all of them together.
+    pub fn landing(&mut self, device: &Device, len: usize, alignment: usize) -> Result<(Arc<Parcel>, usize)> {
+        let mut doubled = 0;
+        if let Some((parcel, used)) = self.parcels.last_mut().filter(|(parcel, _)| is_landing(parcel)) {
+            let start = used.next_multiple_of(alignment);
+            if (start + len) as u64 <= parcel.lease.size {
+                *used = start + len;
+                return Ok((parcel.clone(), start));
+            }
+            doubled = (2 * parcel.lease.size).min(FIRST_CHUNK);
+        }
+        let parcel = Parcel::new(device.lease(Memory::Readback, doubled.max(len as u64))?);
+        self.hold(&parcel, len);
+        Ok((parcel, 0))
+    }
+
+    /// Takes on a parcel that it does not hold yet, whose first `len` bytes its commands use.
+    pub fn hold(&mut self, parcel: &Arc<Parcel>, len: usize) {
+        self.parcels.push((parcel.clone(), len));
     }
 
     pub fn has_landings(&self) -> bool {
-        !self.landings.is_empty()
+        self.parcels.iter().any(|(parcel, _)| is_landing(parcel))
     }
 
     /// Adds every chunk to a submission's list.
     pub fn list(&self, host: &mut Vec<HostUse>) {
         self.uniforms.0.list(host);
         self.uploads.list(host);
-        host.extend(self.landings.iter().map(|landing| HostUse { buffer: landing.lease.raw, len: landing.len }));
+        host.extend(self.parcels.iter().map(|(parcel, used)| HostUse { buffer: parcel.lease.raw, len: *used as u64 }));
     }
 
     pub fn submitted(&mut self, serial: u64) {
-        self.landings.iter().for_each(|landing| landing.serial.store(serial, Ordering::Release));
+        self.parcels.iter().for_each(|(parcel, _)| parcel.serial.store(serial, Ordering::Release));
     }
 
     /// Has every chunk destroyed instead of reused.
     pub fn spoil(&mut self) {
         let written = self.uniforms.0.chunks.iter().chain(&self.uploads.chunks).map(|(lease, _)| lease);
-        written.chain(self.landings.iter().map(|landing| &landing.lease)).for_each(Lease::spoil);
+        written.chain(self.parcels.iter().map(|(parcel, _)| &parcel.lease)).for_each(Lease::spoil);
     }
 
     /// Gives every chunk back, once none of the encoder's work can run.
     pub fn release(&mut self) {
         self.uniforms.0.release();
         self.uploads.release();
-        self.landings.clear();
+        self.parcels.clear();
     }
+}
+
+fn is_landing(parcel: &Parcel) -> bool {
+    parcel.lease.memory == Memory::Readback
 }

@@ -1,5 +1,6 @@
 //! Recording commands.
 
+mod clear;
 mod copy;
 mod memory;
 mod read;
@@ -7,6 +8,7 @@ mod recorder;
 mod write;
 
 pub(crate) use recorder::{Recorder, RecorderState};
+pub(crate) use write::{WRITE_BUFFER, WRITE_TEXTURE};
 
 use super::Device;
 use crate::Result;

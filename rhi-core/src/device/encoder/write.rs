@@ -5,16 +5,14 @@ use smallvec::SmallVec;
 
 use super::memory::Staged;
 use super::{Encoder, Recorder};
-use crate::backend::BufferRows;
 use crate::device::buffer::BufferInner;
-use crate::device::region::Texels;
-use crate::device::setup::MOST_BATCHED;
-use crate::device::{Buffer, Device, TextureRegion, parallel};
+use crate::device::cut::{Cut, Extent};
+use crate::device::{Buffer, BufferSlice, Device, TextureRegion, parallel};
 use crate::hazard::Role;
-use crate::{BufferUsage, Footprint, Pitch, Result};
+use crate::{BufferUsage, Error, Pitch, Result};
 
-/// What Direct3D 12 wants of a texture's place in a buffer. It suits every block size too.
-const TEXTURE_PLACEMENT: usize = 512;
+pub(crate) const WRITE_BUFFER: &str = "write buffer";
+pub(crate) const WRITE_TEXTURE: &str = "write texture";
 
 impl Encoder {
     /// Writes `data` at any byte `offset`. Commands before this one see the old bytes.
@@ -38,38 +36,58 @@ impl Encoder {
         self.write_rows(region.into(), bytemuck::cast_slice(data), Some(pitch))
     }
 
+    /// Writes a slice from staging memory that `fill` writes in place, which saves a copy.
+    ///
+    /// The bytes start as zeros, and are aligned to 8 if the slice starts at a multiple of 4.
+    /// Reading them may be slow. If `fill` fails or panics, nothing is recorded.
+    pub fn write_buffer_with<'a, E: From<Error>>(
+        &mut self,
+        slice: impl Into<BufferSlice<'a>>,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (slice, (device, recorder)) = (slice.into(), self.ready()?);
+        let buffer = slice.check(device.gpu(), WRITE_BUFFER, BufferUsage::empty())?;
+        let (extent, mut fill) = (Extent::Bytes(buffer, slice.start..slice.end), Some(fill));
+        // One piece, and so one run.
+        recorder
+            .write_in_place(device, &extent, buffer.padded_size(), |run| fill.take().map_or(Ok(()), |fill| fill(run)))
+    }
+
+    /// Writes a region from staging memory that `fill` writes in place, as [`Encoder::write_buffer_with`].
+    ///
+    /// `fill` is given each row of blocks in turn, with its number, from the top and layer after layer.
+    pub fn write_texture_with<'a, E: From<Error>>(
+        &mut self,
+        region: impl Into<TextureRegion<'a>>,
+        mut fill: impl FnMut(u32, &mut [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (device, recorder) = self.ready()?;
+        let texels = region.into().check(device.gpu(), WRITE_TEXTURE)?;
+        let (extent, mut rows) = (Extent::tight(texels, texels.writable_footprint(WRITE_TEXTURE)?), 0);
+        recorder.write_in_place(device, &extent, device.0.staging.piece_size(), |run| {
+            rows += 1;
+            fill(rows - 1, run)
+        })
+    }
+
     fn write_bytes(&mut self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result<()> {
         let (device, recorder) = self.ready()?;
         let range = buffer.slice(offset..offset.saturating_add(data.len() as u64));
-        let buffer = range.check(device.gpu(), "write buffer", BufferUsage::empty())?;
+        let buffer = range.check(device.gpu(), WRITE_BUFFER, BufferUsage::empty())?;
         recorder.write_buffer(device, buffer, offset, data)
     }
 
     fn write_rows(&mut self, region: TextureRegion, data: &[u8], pitch: Option<Pitch>) -> Result<()> {
-        const CALL: &str = "write texture";
         let (device, recorder) = self.ready()?;
-        let texels = region.check(device.gpu(), CALL)?;
-        let (footprint, pitch) = texels.check_write(CALL, data, pitch)?;
-        recorder.write_texture(device, &texels, footprint, data, pitch)
+        let extent = region.check(device.gpu(), WRITE_TEXTURE)?.check_write(WRITE_TEXTURE, data, pitch)?;
+        recorder.write(device, &extent, data)
     }
 }
 
-/// Fills reserved staging, on several threads if there are `bytes` enough to be worth it.
-fn fill<T: Send>(pieces: &mut [(Staged, T)], bytes: u64, copy: impl Fn(&T, &mut [u8]) + Send + Sync) -> Result<()> {
-    let job = |(staged, piece): &mut (Staged, T)| {
-        // SAFETY: the caller holds the encoder, which is recording.
-        copy(piece, unsafe { staged.bytes() });
-        Ok(())
-    };
-    // The batch of new resources is recorded under a lock, which no pool thread may wait for.
-    if bytes <= MOST_BATCHED as u64 || pieces.len() == 1 {
-        return pieces.iter_mut().try_for_each(job);
-    }
-    parallel::for_each(pieces.iter_mut().collect(), job)
-}
+type Reserved = SmallVec<[(Cut, Staged); 1]>;
 
-// These take checked arguments, on a list that is recording outside any pass. Each reserves all of
-// its staging before it records, so a write happens whole or not at all.
+// These take checked arguments, on a list that is recording outside any pass. Each reserves and fills
+// all of its staging before it records, so a write happens whole or not at all.
 impl Recorder {
     #[inline]
     pub fn write_buffer(&mut self, device: &Device, buffer: &BufferInner, offset: u64, data: &[u8]) -> Result<()> {
@@ -83,57 +101,63 @@ impl Recorder {
             unsafe { self.commands.update_buffer(buffer.raw, offset, data) };
             Ok(())
         } else {
-            self.stage_buffer(device, buffer, offset, data)
+            self.write(device, &Extent::Bytes(buffer, offset..offset + len), data)
         }
     }
 
-    fn stage_buffer(&mut self, device: &Device, buffer: &BufferInner, offset: u64, data: &[u8]) -> Result<()> {
-        // Staging starts as far into a word as the destination does.
-        let skew = (offset % 4) as usize;
-        let step = device.0.staging.piece_size() as usize - skew.next_multiple_of(4);
-        let mut pieces = SmallVec::<[_; 1]>::new();
-        for piece in data.chunks(step) {
-            pieces.push((self.state.memory.stage(device, skew + piece.len(), 16)?, piece));
+    pub fn write(&mut self, device: &Device, extent: &Extent, data: &[u8]) -> Result<()> {
+        let mut reserved = self.reserve(device, extent, device.0.staging.piece_size())?;
+        let store = |(cut, staged): &mut (Cut, Staged)| {
+            // SAFETY: the encoder is recording.
+            cut.store(data, unsafe { staged.bytes() });
+            Ok(())
+        };
+        match &mut reserved[..] {
+            [only] => store(only)?,
+            all => parallel::for_each(all.iter_mut().collect(), store)?,
         }
-        fill(&mut pieces, data.len() as u64, |piece, staging| staging[skew..].copy_from_slice(piece))?;
-
-        self.before_transfer(&[buffer.access(offset..offset + data.len() as u64, Role::CopyDestination)]);
-        for ((staged, piece), to) in pieces.iter().zip((offset..).step_by(step)) {
-            let from = staged.offset + skew as u64;
-            // SAFETY: both ranges lie in their buffers, and start equally far into a word.
-            unsafe { self.commands.copy_buffer(staged.buffer, from, buffer.raw, to, piece.len() as u64) };
-        }
+        self.copy_reserved(extent, &reserved);
         Ok(())
     }
 
-    pub fn write_texture(
+    fn write_in_place<E: From<Error>>(
         &mut self,
         device: &Device,
-        texels: &Texels,
-        footprint: Footprint,
-        data: &[u8],
-        pitch: Pitch,
-    ) -> Result<()> {
-        if texels.is_empty() {
-            return Ok(());
+        extent: &Extent,
+        most: u64,
+        mut fill: impl FnMut(&mut [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut reserved = self.reserve(device, extent, most)?;
+        for (cut, staged) in &mut reserved {
+            for run in cut.runs() {
+                // SAFETY: the encoder is recording.
+                let run = &mut unsafe { staged.bytes() }[run];
+                // Staging still holds earlier transfers, which neither `fill` nor the GPU may see.
+                run.fill(0);
+                fill(run)?;
+            }
         }
-        let (aligned, pitch) = (footprint.aligned(), pitch.image_rows(pitch.image_rows.unwrap_or(footprint.rows())));
-        let mut pieces = SmallVec::<[_; 1]>::new();
-        for (piece, part) in texels.pieces(footprint, device.0.staging.piece_size()) {
-            let len = piece.footprint.bytes_at(aligned) as usize;
-            pieces.push((self.state.memory.stage(device, len, TEXTURE_PLACEMENT)?, (piece, part)));
-        }
-        fill(&mut pieces, footprint.tight_bytes(), |(piece, _), staging| {
-            let rows = &data[footprint.row_start(pitch, piece.first_image, piece.first_row) as usize..];
-            piece.footprint.copy_rows(rows, pitch, staging, aligned);
-        })?;
-
-        self.before_transfer(&[texels.access(Role::CopyDestination)]);
-        for (Staged { buffer, offset, .. }, (piece, part)) in pieces {
-            let rows = BufferRows { buffer, offset, row_pitch: aligned.row_pitch, image_rows: piece.footprint.rows() };
-            // SAFETY: the piece is part of a checked region, and its rows fill the staged bytes.
-            unsafe { self.commands.copy_buffer_to_texture(&rows, &part.place(), part.size) };
-        }
+        self.copy_reserved(extent, &reserved);
         Ok(())
+    }
+
+    #[inline]
+    fn reserve(&mut self, device: &Device, extent: &Extent, most: u64) -> Result<Reserved> {
+        let mut reserved = Reserved::new();
+        for cut in extent.cuts(most) {
+            reserved.push((cut, self.state.memory.stage(device, cut.staged_size(), cut.alignment())?));
+        }
+        Ok(reserved)
+    }
+
+    #[inline]
+    fn copy_reserved(&mut self, extent: &Extent, reserved: &[(Cut, Staged)]) {
+        if !reserved.is_empty() {
+            self.before_transfer(&[extent.written()]);
+        }
+        for (cut, staged) in reserved {
+            // SAFETY: the extent borrows its resource, and the encoder reserved the staging for the cut.
+            unsafe { self.copy_up(cut, staged.buffer, staged.offset) };
+        }
     }
 }

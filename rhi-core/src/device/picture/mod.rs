@@ -16,9 +16,10 @@ use std::borrow::Cow;
 pub use options::TextureOptions;
 pub use pixels::{PixelLayout, Pixels, Sample};
 
+use super::readback::zeroed;
 use super::{Device, Texture, TextureDesc};
 use crate::Result;
-use crate::error::{Subject, error, require};
+use crate::error::{Subject, require};
 
 const CALL: &str = "create texture";
 const FACES: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
@@ -34,10 +35,8 @@ impl Device {
     /// # }
     /// ```
     pub fn texture_from_image<'a>(&self, image: impl Into<Pixels<'a>>, options: TextureOptions) -> Result<Texture> {
-        let pixels = image.into();
-        let [width, height] = pixels.size();
-        let format = options.format_for(self, &pixels);
-        self.texture_from_layers(TextureDesc::new(format, width, height), &[pixels], options)
+        let (desc, texels) = self.image_texels(image.into(), options)?;
+        self.texture_from(&desc, &texels)
     }
 
     /// Makes a cube from six square images of one size, in the order +X, -X, +Y, -Y, +Z, -Z.
@@ -51,33 +50,39 @@ impl Device {
                 "Give six square images of one size.");
         }
         let finest = faces.iter().max_by_key(|face| face.sample_bytes()).unwrap_or(&faces[0]);
-        self.texture_from_layers(TextureDesc::cube(options.format_for(self, finest), side), &faces, options)
+        let desc = options.apply(TextureDesc::cube(options.format_for(self, finest), side));
+        self.texture_from(&desc, &self.layer_texels(&desc, &faces, options)?)
     }
 
-    fn texture_from_layers(&self, desc: TextureDesc, layers: &[Pixels], options: TextureOptions) -> Result<Texture> {
-        let (desc, subject) = (options.apply(desc), Subject(CALL, options.label));
-        let format = desc.shape.format;
+    /// Describes the texture that `pixels` become, and gives its first level.
+    pub(super) fn image_texels<'a, 'o>(
+        &self,
+        pixels: Pixels<'a>,
+        options: TextureOptions<'o>,
+    ) -> Result<(TextureDesc<'o>, Cow<'a, [u8]>)> {
+        let [width, height] = pixels.size();
+        let desc = options.apply(TextureDesc::new(options.format_for(self, &pixels), width, height));
+        Ok((desc, self.layer_texels(&desc, &[pixels], options)?))
+    }
+
+    fn layer_texels<'a>(
+        &self,
+        desc: &TextureDesc,
+        layers: &[Pixels<'a>],
+        options: TextureOptions,
+    ) -> Result<Cow<'a, [u8]>> {
+        let (format, subject) = (desc.shape.format, Subject(CALL, options.label));
         desc.check(self.gpu(), subject)?;
         layers.iter().try_for_each(|layer| layer.check(subject, format))?;
-        let texels = match (layers, layers[0].as_texels(format, &options)) {
-            ([_], Some(texels)) => Cow::Borrowed(texels),
-            _ => {
-                let [width, height, _] = desc.shape.size.map(u64::from);
-                let each = width * height * u64::from(format.block_bytes());
-                let mut texels = zeroed(subject, each * layers.len() as u64)?;
-                for (layer, out) in layers.iter().zip(texels.chunks_mut(each as usize)) {
-                    layer.convert(format, &options, out)?;
-                }
-                Cow::Owned(texels)
-            }
-        };
-        self.texture_from(&desc, &texels)
+        if let ([_], Some(texels)) = (layers, layers[0].as_texels(format, &options)) {
+            return Ok(Cow::Borrowed(texels));
+        }
+        let [width, height, _] = desc.shape.size.map(u64::from);
+        let each = width * height * u64::from(format.block_bytes());
+        let mut texels = zeroed(subject, each * layers.len() as u64)?;
+        for (layer, out) in layers.iter().zip(texels.chunks_mut(each as usize)) {
+            layer.convert(format, &options, out)?;
+        }
+        Ok(Cow::Owned(texels))
     }
-}
-
-fn zeroed(subject: Subject, bytes: u64) -> Result<Vec<u8>> {
-    let zeros = usize::try_from(bytes).ok().and_then(|len| bytemuck::allocation::try_zeroed_vec(len).ok());
-    zeros.ok_or_else(
-        || error!(OutOfMemory, subject, "there is no host memory for {bytes} bytes."; "Use a smaller image."),
-    )
 }

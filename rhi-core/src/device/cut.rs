@@ -1,0 +1,210 @@
+//! Cuts a transfer between the host and a buffer or texture into pieces, each of which is one GPU
+//! copy through staging.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::buffer::BufferInner;
+use super::encoder::Recorder;
+use super::region::Texels;
+use crate::backend::{BufferRows, RawBuffer, StagedCopy, TexturePlace};
+use crate::hazard::{Access, Role};
+use crate::{Footprint, Pitch};
+
+/// The checked part of a resource that a transfer covers.
+#[derive(Clone)]
+pub(crate) enum Extent<'a> {
+    Bytes(&'a BufferInner, Range<u64>),
+    /// With the pitch of the host's rows.
+    Texels(Texels<'a>, Footprint, Pitch),
+}
+
+pub(crate) type Cuts = SmallVec<[Cut; 1]>;
+
+impl<'a> Extent<'a> {
+    /// Texels whose rows are tight on the host.
+    pub fn tight(texels: Texels<'a>, footprint: Footprint) -> Self {
+        Self::Texels(texels, footprint, footprint.tight())
+    }
+
+    /// Its bytes, with no padding.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Bytes(_, range) => range.end - range.start,
+            Self::Texels(_, footprint, _) => footprint.tight_bytes(),
+        }
+    }
+
+    #[inline]
+    pub fn written(&self) -> Access {
+        match self {
+            Self::Bytes(buffer, range) => buffer.access(range.clone(), Role::CopyDestination),
+            Self::Texels(texels, ..) => texels.access(Role::CopyDestination),
+        }
+    }
+
+    pub fn read(&self) -> Access {
+        match self {
+            // Reads move whole words, which the buffer's padding allows at its end.
+            Self::Bytes(buffer, range) => buffer.access(range.start / 4 * 4..range.end.next_multiple_of(4), Role::Read),
+            Self::Texels(texels, ..) => texels.access(Role::Read),
+        }
+    }
+
+    /// Its pieces in order, each of about `most` bytes of staging. `most` is a multiple of 4.
+    #[inline]
+    pub fn cuts(&self, most: u64) -> Cuts {
+        match *self {
+            _ if self.size() == 0 => Cuts::new(),
+            Self::Bytes(buffer, Range { start, end }) => {
+                let (mut cuts, mut from) = (Cuts::new(), start);
+                while from < end {
+                    let to = end.min(from / 4 * 4 + most);
+                    let place = Place::Bytes { buffer: buffer.raw, offset: from, len: (to - from) as usize };
+                    cuts.push(Cut { host_offset: (from - start) as usize, place });
+                    from = to;
+                }
+                cuts
+            }
+            Self::Texels(texels, whole, pitch) => {
+                let pitch = pitch.image_rows(pitch.image_rows.unwrap_or(whole.rows()));
+                let cuts = texels.pieces(whole, most).map(|(piece, part)| Cut {
+                    host_offset: whole.row_start(pitch, piece.first_image, piece.first_row) as usize,
+                    place: Place::Texels { corner: part.place(), size: part.size, footprint: piece.footprint, pitch },
+                });
+                cuts.collect()
+            }
+        }
+    }
+}
+
+/// One piece of an [`Extent`]. It is not empty, and does not keep its resource alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Cut {
+    /// Where its first byte lies among the host's bytes of the whole extent.
+    host_offset: usize,
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    /// In staging they start as far into a word as they do in the buffer.
+    Bytes { buffer: RawBuffer, offset: u64, len: usize },
+    /// In staging they have the footprint's aligned pitch.
+    Texels { corner: TexturePlace, size: [u32; 3], footprint: Footprint, pitch: Pitch },
+}
+
+impl Cut {
+    /// Its bytes, with no padding.
+    pub fn size(&self) -> usize {
+        match self.place {
+            Place::Bytes { len, .. } => len,
+            Place::Texels { footprint, .. } => footprint.tight_bytes() as usize,
+        }
+    }
+
+    /// The staging that it takes: whole words.
+    #[inline]
+    pub fn staged_size(&self) -> usize {
+        match self.place {
+            Place::Bytes { offset, len, .. } => (offset % 4) as usize + len,
+            Place::Texels { footprint, .. } => footprint.bytes_at(footprint.aligned()) as usize,
+        }
+        .next_multiple_of(4)
+    }
+
+    /// What its offset in staging is a multiple of.
+    #[inline]
+    pub fn alignment(&self) -> usize {
+        match self.place {
+            Place::Bytes { .. } => 16,
+            // What Direct3D 12 wants of a texture's place in a buffer. It suits every block size too.
+            Place::Texels { .. } => 512,
+        }
+    }
+
+    /// Where its bytes lie in its staging: all at once for a buffer, and row by row for a texture.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (start, len, step, count) = match self.place {
+            Place::Bytes { offset, len, .. } => ((offset % 4) as usize, len, 0, 1),
+            Place::Texels { footprint: rows, .. } => {
+                (0, rows.row_bytes() as usize, rows.aligned().row_pitch as usize, rows.rows() * rows.images())
+            }
+        };
+        (0..count as usize).map(move |run| start + run * step..start + run * step + len)
+    }
+
+    /// Copies its part of the host's bytes of the whole extent into its staging.
+    #[inline]
+    pub fn store(&self, whole: &[u8], staging: &mut [u8]) {
+        let data = &whole[self.host_offset..];
+        match self.place {
+            Place::Bytes { offset, len, .. } => staging[(offset % 4) as usize..][..len].copy_from_slice(&data[..len]),
+            Place::Texels { footprint, pitch, .. } => footprint.copy_rows(data, pitch, staging, footprint.aligned()),
+        }
+    }
+
+    /// Copies it from its staging into `out`, which has its size.
+    pub fn load(&self, staging: &[u8], out: &mut [u8]) {
+        match self.place {
+            Place::Bytes { offset, len, .. } => out.copy_from_slice(&staging[(offset % 4) as usize..][..len]),
+            Place::Texels { footprint, .. } => {
+                footprint.copy_rows(staging, footprint.aligned(), out, footprint.tight())
+            }
+        }
+    }
+
+    /// The copy that writes it from its staging, which starts at byte `start` of `staging`.
+    #[inline]
+    pub fn upload(&self, staging: RawBuffer, start: u64) -> StagedCopy {
+        match self.place {
+            Place::Bytes { buffer, offset, len } => StagedCopy::Buffer {
+                src: staging,
+                src_offset: start + offset % 4,
+                dst: buffer,
+                dst_offset: offset,
+                size: len as u64,
+            },
+            Place::Texels { corner, size, footprint, .. } => {
+                StagedCopy::Texture { src: staged_rows(staging, start, footprint), dst: corner, size }
+            }
+        }
+    }
+}
+
+fn staged_rows(buffer: RawBuffer, offset: u64, footprint: Footprint) -> BufferRows {
+    BufferRows { buffer, offset, row_pitch: footprint.aligned().row_pitch, image_rows: footprint.rows() }
+}
+
+impl Recorder {
+    /// # Safety
+    /// The list is recording outside any pass, and has had the barrier for the cut's extent, whose
+    /// resource is alive. The encoder holds `staging`, in which the cut's bytes begin at `start`.
+    #[inline]
+    pub unsafe fn copy_up(&mut self, cut: &Cut, staging: RawBuffer, start: u64) {
+        // SAFETY: the caller's promise, and the cut is part of a checked extent.
+        unsafe { cut.upload(staging, start).record(&mut *self.commands) };
+    }
+
+    /// # Safety
+    /// As [`copy_up`](Self::copy_up).
+    pub unsafe fn copy_down(&mut self, cut: &Cut, staging: RawBuffer, start: u64) {
+        // SAFETY: the caller's promise, and the cut is part of a checked extent.
+        unsafe {
+            match cut.place {
+                Place::Bytes { buffer, offset, .. } => {
+                    self.commands.copy_buffer(buffer, offset / 4 * 4, staging, start, cut.staged_size() as u64);
+                }
+                Place::Texels { corner, size, footprint, .. } => {
+                    self.commands.copy_texture_to_buffer(&corner, &staged_rows(staging, start, footprint), size);
+                }
+            }
+        }
+    }
+}
+
+/// Gives each of the cuts, in order, its part of the tight bytes of their extent.
+pub(crate) fn split<'a, T>(cuts: impl Iterator<Item = (T, usize)>, mut out: &'a mut [u8]) -> Vec<(T, &'a mut [u8])> {
+    cuts.map(|(cut, size)| (cut, out.split_off_mut(..size).expect("the cuts add up to the extent"))).collect()
+}

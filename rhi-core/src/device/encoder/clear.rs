@@ -1,0 +1,66 @@
+//! Zeroing texels.
+
+use super::Encoder;
+use crate::device::buffer::BufferInner;
+use crate::device::cut::Extent;
+use crate::device::lifetime::Shared;
+use crate::device::region::Texels;
+use crate::device::{BufferDesc, Device, RenderPassDesc, Texture, TextureRegion, ViewDesc};
+use crate::{Aspect, BufferUsage, Color, Result, TextureUsage, ViewDimension};
+
+const CALL: &str = "clear texture";
+/// The size of the buffer of zeros. It holds the longest row: 65,536 texels of 16 bytes.
+const ZEROS: u64 = 1 << 20;
+
+impl Encoder {
+    /// Zeroes a region of a texture in any format.
+    ///
+    /// Depth and stencil are cleared by a pass, so their texture needs [`TextureUsage::RENDER`].
+    /// For a value other than zero, start a pass with [`Texture::cleared`].
+    pub fn clear_texture<'a>(&mut self, region: impl Into<TextureRegion<'a>>) -> Result<()> {
+        let (region, (device, recorder)) = (region.into(), self.ready()?);
+        let texels = region.check(device.gpu(), CALL)?;
+        if !texels.format().is_color() || texels.texture.shape.samples > 1 {
+            return self.clear_by_passes(region.texture, &texels);
+        }
+        let extent = Extent::tight(texels, texels.footprint(CALL)?);
+        if !texels.is_empty() {
+            let zeros = device.zeros()?;
+            recorder.before_transfer(&[extent.written()]);
+            for cut in extent.cuts(ZEROS) {
+                // SAFETY: the extent borrows its texture, and the device keeps the zeros, which hold any
+                // cut and are set up before this encoder runs.
+                unsafe { recorder.copy_up(&cut, zeros.raw, 0) };
+            }
+        }
+        Ok(())
+    }
+
+    fn clear_by_passes(&mut self, texture: &Texture, texels: &Texels) -> Result<()> {
+        texels.texture.require_usage(texels.subject(CALL), TextureUsage::RENDER)?;
+        let view = |layer| texture.view(&ViewDesc::new().dimension(ViewDimension::D2).mip(texels.mip).layer(layer));
+        let (format, first) = (texels.format(), texels.origin[2]);
+        for view in (first..first + texels.size[2]).map(view).collect::<Result<Vec<_>>>()? {
+            let mut target = if format.is_color() { view.cleared(Color::TRANSPARENT) } else { view.loaded() };
+            if format.has_depth() && texels.aspect != Aspect::Stencil {
+                target = view.cleared_depth(0.0);
+            }
+            if format.has_stencil() && texels.aspect != Aspect::Depth {
+                target = target.cleared_stencil(0);
+            }
+            self.render(RenderPassDesc::from(target).label(CALL)).end()?;
+        }
+        Ok(())
+    }
+}
+
+impl Device {
+    /// A buffer on the GPU that nothing ever writes.
+    fn zeros(&self) -> Result<&Shared<BufferInner>> {
+        if let Some(zeros) = self.0.zeros.get() {
+            return Ok(zeros);
+        }
+        let buffer = self.buffer(BufferDesc::new(BufferUsage::empty()).label("zeros"), ZEROS)?;
+        Ok(self.0.zeros.get_or_init(|| buffer.inner))
+    }
+}
