@@ -30,6 +30,7 @@ pub const GOALS: &[Goal] = &[
     Goal("upload", RhiWgpu, Wgpu, Faster(2.0)),
     Goal("readback", RhiVulkan, Wgpu, Faster(3.0)),
     Goal("readback", RhiWgpu, WgpuTuned, Within(1.15)),
+    Goal("streaming", RhiVulkan, Wgpu, Faster(4.0)),
     Goal("mips", RhiVulkan, Ash, Faster(10.0)),
     Goal("mips", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("mips", RhiWgpu, Wgpu, Faster(15.0)),

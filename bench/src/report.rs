@@ -51,7 +51,7 @@ impl Report {
                 Bound::Faster(least) => format!("at least {least}x the speed of {peer}"),
                 Bound::Within(most) => format!("at most {most}x the time of {peer}"),
             };
-            Some(format!("{workload:<14}{ours:<12}{goal:<40}{ratio:>7.2}x  {}", if met { "met" } else { "missed" }))
+            Some(format!("{workload:<18}{ours:<12}{goal:<40}{ratio:>7.2}x  {}", if met { "met" } else { "missed" }))
         };
         GOALS.iter().filter_map(line).collect()
     }
@@ -60,9 +60,9 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Adapter: {}\n", self.adapter)?;
-        writeln!(f, "{:<14}{:<12}{:>14}{:>14}{:>9}", "workload", "contender", "cpu ns/item", "wall ns/item", "spread")?;
+        writeln!(f, "{:<18}{:<12}{:>14}{:>14}{:>9}", "workload", "contender", "cpu ns/item", "wall ns/item", "spread")?;
         for Measurement { workload, contender, timing: Timing { cpu_ns, wall_ns }, spread } in &self.results {
-            writeln!(f, "{workload:<14}{contender:<12}{cpu_ns:>14.1}{wall_ns:>14.1}{:>8.0}%", spread * 100.0)?;
+            writeln!(f, "{workload:<18}{contender:<12}{cpu_ns:>14.1}{wall_ns:>14.1}{:>8.0}%", spread * 100.0)?;
         }
         for (title, lines) in [("Goals", &self.goal_lines()), ("Failed", &self.failures)] {
             if !lines.is_empty() {

@@ -114,7 +114,8 @@ impl Prepared {
         let cpu = start.elapsed();
         self.job.wait()?;
         let wall = start.elapsed();
-        let [cpu_ns, wall_ns] = [cpu, wall].map(|time| time.as_nanos() as f64 / f64::from(self.items));
+        let each = [cpu, wall].map(|time| time.as_nanos() as f64 / f64::from(self.items));
+        let [cpu_ns, wall_ns] = self.job.own_time().map_or(each, |time| [time.as_nanos() as f64; 2]);
         Ok(Timing { cpu_ns, wall_ns })
     }
 

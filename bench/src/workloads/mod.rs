@@ -9,6 +9,11 @@ mod grid;
 mod mips;
 mod objects;
 mod passes;
+mod small_writes;
+mod streaming;
+mod transfer;
+
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -23,6 +28,24 @@ pub const WORKLOADS: &[Workload] = &[
     dispatch::WORKLOAD,
     draw::groups::WORKLOAD,
     passes::WORKLOAD,
+    small_writes::WORKLOAD,
+    transfer::UPLOAD,
+    transfer::UPLOAD_ODD,
+    transfer::UPLOAD_SCREEN,
+    transfer::UPLOAD_SRGB,
+    transfer::UPLOAD_HALF,
+    transfer::UPLOAD_CUBE,
+    transfer::UPLOAD_TINY,
+    transfer::UPLOAD_BATCH,
+    transfer::READBACK,
+    transfer::READBACK_ODD,
+    transfer::READBACK_SCREEN,
+    transfer::READBACK_SRGB,
+    transfer::READBACK_HALF,
+    transfer::READBACK_CUBE,
+    transfer::READBACK_TINY,
+    transfer::READBACK_BATCH,
+    streaming::WORKLOAD,
     mips::WORKLOAD,
     mips::ODD,
     mips::SCREEN,
@@ -68,6 +91,10 @@ pub trait Job {
     fn submit(&mut self) -> Result<()>;
     /// Waits for the GPU. Timed on the wall clock.
     fn wait(&mut self) -> Result<()>;
+    /// What stands for both clocks, if the workload times its last frame itself.
+    fn own_time(&self) -> Option<Duration> {
+        None
+    }
     /// Reads back what the last frame produced. Not timed.
     fn output(&mut self) -> Result<Vec<u8>>;
 }

@@ -110,24 +110,29 @@ impl Commands {
         let staging = scope.buffer(length, vk::BufferUsageFlags::TRANSFER_DST, MemoryLocation::GpuToCpu)?;
         let level = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
         let region = vk::BufferImageCopy::default().image_subresource(level).image_extent(target.extent().into());
-        let to_host = [vk::MemoryBarrier2::default()
-            .src_stage_mask(vk::PipelineStageFlags2::COPY)
-            .src_access_mask(vk::AccessFlags2::TRANSFER_WRITE)
-            .dst_stage_mask(vk::PipelineStageFlags2::HOST)
-            .dst_access_mask(vk::AccessFlags2::HOST_READ)];
         self.begin()?;
         self.transition(target.image, DRAWN, COPIED);
         // SAFETY: the image is in the source's layout, and the buffer holds all of it.
         unsafe {
             self.gpu.device.cmd_copy_image_to_buffer(self.buffer, target.image, COPIED.2, staging.raw, &[region]);
-            self.gpu
-                .device
-                .cmd_pipeline_barrier2(self.buffer, &vk::DependencyInfo::default().memory_barriers(&to_host));
         }
+        self.show_copies_to_host();
         self.submit()?;
         self.wait()?;
         // SAFETY: the buffer is this long, and the GPU's writes to it are visible to the host.
         Ok(unsafe { std::slice::from_raw_parts(staging.mapped()?.as_ptr(), length) }.to_vec())
+    }
+
+    /// Lets the host read what the copies so far have written, once they are waited for.
+    pub fn show_copies_to_host(&self) {
+        let to_host = [vk::MemoryBarrier2::default()
+            .src_stage_mask(vk::PipelineStageFlags2::COPY)
+            .src_access_mask(vk::AccessFlags2::TRANSFER_WRITE)
+            .dst_stage_mask(vk::PipelineStageFlags2::HOST)
+            .dst_access_mask(vk::AccessFlags2::HOST_READ)];
+        let info = vk::DependencyInfo::default().memory_barriers(&to_host);
+        // SAFETY: the buffer is recording outside a pass.
+        unsafe { self.gpu.device.cmd_pipeline_barrier2(self.buffer, &info) };
     }
 
     fn transition(&self, image: vk::Image, from: ImageUse, to: ImageUse) {
