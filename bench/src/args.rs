@@ -16,6 +16,9 @@ pub struct Args {
     /// Runs the workloads whose name contains TEXT, in any letter case
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
+    /// Runs only the workloads with exactly these names
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "filter")]
+    workload: Vec<String>,
     /// Also writes the results to FILE
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
@@ -47,8 +50,15 @@ impl Args {
     pub fn plan(&self) -> Result<Plan> {
         let filter = self.filter.as_deref().unwrap_or_default();
         let wanted = filter.to_lowercase();
-        let matching: Vec<_> = WORKLOADS.iter().filter(|workload| workload.name.contains(&wanted)).collect();
+        let named =
+            |name: &str| self.workload.is_empty() || self.workload.iter().any(|one| one.eq_ignore_ascii_case(name));
+        let matching: Vec<_> =
+            WORKLOADS.iter().filter(|workload| workload.name.contains(&wanted) && named(workload.name)).collect();
         let names: Vec<_> = WORKLOADS.iter().map(|workload| workload.name).collect();
+        for name in &self.workload {
+            let known = names.iter().any(|known| known.eq_ignore_ascii_case(name));
+            ensure!(known, "there is no workload {name:?}. Choose from {}.", names.join(", "));
+        }
         ensure!(!matching.is_empty(), "no workload's name contains {filter:?}. Choose from {}.", names.join(", "));
 
         let entries: Vec<_> = matching
