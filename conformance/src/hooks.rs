@@ -112,6 +112,9 @@ forward! {
         [unsafe] create_group(label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup>;
         [unsafe] create_render_pipeline(info: &RenderPipelineInfo) -> Result<RawRenderPipeline>;
         [unsafe] create_compute_pipeline(info: &ComputePipelineInfo) -> Result<RawComputePipeline>;
+        [unsafe] create_queries(kind: QueryKind, count: u32) -> Result<RawQueries>;
+        [] timestamp_period() -> f64;
+        [unsafe] create_bundle(info: &BundleInfo) -> Result<Option<RawBundle>>;
         [unsafe] destroy(object: Object);
         [] completed() -> Result<u64>;
         [] wait(serial: u64) -> Result<()>;
@@ -154,6 +157,11 @@ forward! {
         draw(vertices: Range<u32>, instances: Range<u32>);
         draw_indexed(indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
         draw_indirect(info: &IndirectInfo);
+        run_bundle(bundle: RawBundle);
+        query_next_pass(queries: PassQueries);
+        begin_query(index: u32);
+        end_query();
+        resolve_queries(queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
         dispatch(groups: [u32; 3]);
         dispatch_indirect(buffer: RawBuffer, offset: u64);
     }

@@ -154,7 +154,7 @@ bitflags::bitflags! {
         const IMMEDIATES = 1 << 10;
         /// A first instance other than 0 in indirect draws.
         const INDIRECT_FIRST_INSTANCE = 1 << 11;
-        /// Indirect draws whose count is in a buffer.
+        /// Draws past a count in a buffer are skipped. Without it they are still made, but are empty.
         const DRAW_INDIRECT_COUNT = 1 << 12;
         /// GPU times of passes.
         const TIMESTAMPS = 1 << 13;

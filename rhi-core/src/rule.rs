@@ -142,6 +142,8 @@ rules! {
     InvalidPassState,
     /// One render pass or dispatch writes a resource and also uses it another way.
     UsageConflict,
+    /// An occlusion query has no buffer for its result, or is not ended exactly once.
+    OcclusionQuery,
     /// A pass was leaked instead of ended.
     UnfinishedPass,
     /// An encoder is given a command after `finish`.

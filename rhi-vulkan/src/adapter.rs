@@ -223,6 +223,7 @@ impl Adapter {
             (Features::DUAL_SOURCE_BLENDING, v1_0.dual_src_blend),
             (Features::SHADER_F16, f16),
             (Features::SUBGROUPS, v1_2.shader_subgroup_extended_types & u32::from(self.has_subgroups)),
+            (Features::TIMESTAMPS, self.native_limits.timestamp_compute_and_graphics),
             (Features::INDIRECT_FIRST_INSTANCE, v1_0.draw_indirect_first_instance),
             (Features::DRAW_INDIRECT_COUNT, v1_2.draw_indirect_count & v1_0.multi_draw_indirect),
         ];

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use ash::{khr, vk};
 use rhi_core::backend::{
-    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Position, RawBuffer, RawComputePipeline,
-    RawGroup, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
+    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, PassQueries, Position, RawBuffer, RawBundle,
+    RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
 };
 use rhi_core::{Error, IndexFormat, Result};
 
@@ -19,6 +19,7 @@ use crate::convert::{self, native};
 use crate::device::Gpu;
 use crate::failure::Call;
 use crate::pipeline::{IMMEDIATE_STAGES, Pipeline};
+use crate::query::Queries;
 use crate::surface::Surface;
 use crate::transfer::{GENERAL, Region};
 
@@ -79,6 +80,7 @@ pub struct List {
     pub calls: Calls,
     /// Whether the open pass has a debug group of its own.
     labelled: bool,
+    queries: Queries,
     pool: vk::CommandPool,
     buffers: Vec<vk::CommandBuffer>,
     /// How many of `buffers` have begun. The last two of those are open until the list is finished.
@@ -100,6 +102,7 @@ impl List {
             bind_point: vk::PipelineBindPoint::GRAPHICS,
             calls: Calls::new(&gpu),
             labelled: false,
+            queries: Queries::default(),
             // SAFETY: the device has a queue of this family.
             pool: RECORD.check(unsafe { gpu.raw.create_command_pool(&create, None) })?,
             buffers: Vec::new(),
@@ -170,6 +173,8 @@ impl List {
             // SAFETY: the list is recording.
             unsafe { self.gpu.labels.push(self.current, label) };
         }
+        // SAFETY: the list is recording, and the pass begins next.
+        unsafe { self.queries.before_pass(&self.gpu, self.current) };
     }
 
     #[inline]
@@ -212,6 +217,7 @@ impl Commands for List {
         // SAFETY: none of the list's work is running.
         self.stale = unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
         self.used = 0;
+        self.queries = Queries::default();
         self.failure = None;
         self.signal = None;
     }
@@ -330,6 +336,7 @@ impl Commands for List {
             if self.bind_point == vk::PipelineBindPoint::GRAPHICS {
                 (self.calls.end_rendering)(self.current);
             }
+            std::mem::take(&mut self.queries).after_pass(&self.gpu, self.open()[0], self.current);
             if self.labelled {
                 self.gpu.labels.pop(self.current);
             }
@@ -412,6 +419,32 @@ impl Commands for List {
                 }
             }
         }
+    }
+
+    unsafe fn run_bundle(&mut self, _: RawBundle) {
+        unreachable!("this backend makes no bundles")
+    }
+
+    unsafe fn query_next_pass(&mut self, queries: PassQueries) {
+        self.queries = Queries::new(queries);
+    }
+
+    unsafe fn begin_query(&mut self, index: u32) {
+        // SAFETY: the trait's contract.
+        unsafe { self.queries.begin(&self.gpu, self.current, index) };
+    }
+
+    unsafe fn end_query(&mut self) {
+        // SAFETY: the trait's contract.
+        unsafe { self.queries.end(&self.gpu, self.current) };
+    }
+
+    unsafe fn resolve_queries(&mut self, queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64) {
+        let (pool, flags) = (native(queries), vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
+        // SAFETY: the trait's contract, by which each query was written and so the wait ends.
+        unsafe {
+            self.gpu.raw.cmd_copy_query_pool_results(self.current, pool, 0, count, native(buffer), offset, 8, flags)
+        };
     }
 
     unsafe fn dispatch(&mut self, [x, y, z]: [u32; 3]) {

@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use ash::vk::Handle;
 use rhi_core::backend::{
-    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
-    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawSurface, RawTexture, RawView,
-    RenderPipelineInfo, StagedCopy, Stretch, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
+    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, QueryKind, Raw,
+    RawBuffer, RawComputePipeline, RawGroup, RawLayout, RawQueries, RawRenderPipeline, RawSampler, RawSurface,
+    RawTexture, RawView, RenderPipelineInfo, StagedCopy, Stretch, SurfaceInfo, SurfaceStatus, SurfaceSupport,
+    TextureInfo, ViewInfo,
 };
 use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
@@ -173,6 +174,16 @@ unsafe impl Backend for Vulkan {
         Ok(Raw::new(pipeline.raw.as_raw(), pipeline))
     }
 
+    unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries> {
+        // SAFETY: the trait's contract.
+        let pool = unsafe { crate::query::create(&self.gpu, kind, count) }?;
+        Ok(Raw::new(pool.as_raw(), ()))
+    }
+
+    fn timestamp_period(&self) -> f64 {
+        self.gpu.adapter.native_limits.timestamp_period.into()
+    }
+
     unsafe fn destroy(&self, object: Object) {
         let gpu = &*self.gpu;
         // SAFETY: each handle has the data that its `create` method gave it, is destroyed once, and
@@ -186,6 +197,8 @@ unsafe impl Backend for Vulkan {
                 Object::Sampler(raw) => self.samplers.destroy(gpu, native(raw)),
                 Object::Layout(raw) => raw.take::<Layout>().destroy(gpu),
                 Object::Group(raw) => raw.data::<Layout>().recycle(native(raw)),
+                Object::Queries(raw) => gpu.raw.destroy_query_pool(native(raw), None),
+                Object::Bundle(_) => unreachable!("this backend makes no bundles"),
                 Object::RenderPipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
                 Object::ComputePipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
             }

@@ -21,6 +21,7 @@ mod limits;
 mod memory;
 mod pass;
 mod pipeline;
+mod query;
 mod queue;
 mod sampler;
 mod shader;

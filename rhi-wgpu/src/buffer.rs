@@ -54,6 +54,7 @@ impl Buffer {
         bound.set(Usages::UNIFORM, info.usage.contains(BufferUsage::UNIFORM));
         bound.set(Usages::STORAGE, info.usage.contains(BufferUsage::STORAGE));
         bound.set(Usages::INDIRECT, info.usage.contains(BufferUsage::INDIRECT));
+        bound.set(Usages::QUERY_RESOLVE, info.usage.contains(BufferUsage::STORAGE | BufferUsage::INDIRECT));
         let mapped = |mode, len| Host::Mapped(mode, Box::new(Mutex::new(Mapping { len, lent: None })));
         let (usage, host) = match info.memory {
             Memory::Device => (bound, Host::None),

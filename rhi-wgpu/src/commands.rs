@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rhi_core::backend::{
-    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Ops, Position, RawBuffer, RawComputePipeline,
-    RawGroup, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
+    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Ops, PassQueries, Position, RawBuffer,
+    RawBundle, RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo,
+    TexturePlace,
 };
 use rhi_core::{Error, Result};
 use smallvec::SmallVec;
@@ -24,6 +25,8 @@ pub(crate) struct List {
     encoder: Option<wgpu::CommandEncoder>,
     finished: Option<wgpu::CommandBuffer>,
     failure: Option<Error>,
+    /// Those of the pass that begins next.
+    queries: PassQueries,
     context: Context,
     copier: Arc<Copier>,
 }
@@ -48,7 +51,15 @@ macro_rules! in_pass {
 
 impl List {
     pub fn new(context: Context, copier: Arc<Copier>) -> Self {
-        Self { pass: Pass::None, encoder: None, finished: None, failure: None, context, copier }
+        Self {
+            pass: Pass::None,
+            encoder: None,
+            finished: None,
+            failure: None,
+            queries: PassQueries::default(),
+            context,
+            copier,
+        }
     }
 
     pub fn take_finished(&mut self) -> Option<wgpu::CommandBuffer> {
@@ -128,6 +139,7 @@ impl Commands for List {
         self.encoder = None;
         self.finished = None;
         self.failure = None;
+        self.queries = PassQueries::default();
     }
 
     unsafe fn barrier(&mut self, _: Barrier) {
@@ -213,6 +225,7 @@ impl Commands for List {
                 })
             })
             .collect();
+        let PassQueries { occlusion, timestamps } = std::mem::take(&mut self.queries);
         let desc = wgpu::RenderPassDescriptor {
             label: convert::label(info.label),
             color_attachments: &colors,
@@ -220,6 +233,14 @@ impl Commands for List {
                 view: &view(target.view).raw,
                 depth_ops: target.depth.map(|ops| operations(ops, f32::from)),
                 stencil_ops: target.stencil.map(|ops| operations(ops, u32::from)),
+            }),
+            // SAFETY: the handle is alive, and holds wgpu's set of queries.
+            occlusion_query_set: occlusion.map(|queries| unsafe { queries.data() }),
+            timestamp_writes: timestamps.map(|(queries, first)| wgpu::RenderPassTimestampWrites {
+                // SAFETY: as above.
+                query_set: unsafe { queries.data() },
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
             }),
             ..Default::default()
         };
@@ -231,7 +252,14 @@ impl Commands for List {
 
     unsafe fn begin_compute(&mut self, label: &str) {
         let Some(encoder) = &mut self.encoder else { return self.misplaced() };
-        let desc = wgpu::ComputePassDescriptor { label: convert::label(label), timestamp_writes: None };
+        let timestamp_writes =
+            std::mem::take(&mut self.queries).timestamps.map(|(queries, first)| wgpu::ComputePassTimestampWrites {
+                // SAFETY: the handle is alive, and holds wgpu's set of queries.
+                query_set: unsafe { queries.data() },
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            });
+        let desc = wgpu::ComputePassDescriptor { label: convert::label(label), timestamp_writes };
         self.pass = Pass::Compute(encoder.begin_compute_pass(&desc).forget_lifetime());
     }
 
@@ -302,6 +330,29 @@ impl Commands for List {
             // The device does not offer `DRAW_INDIRECT_COUNT`.
             (_, Some(_)) => self.misplaced(),
         }
+    }
+
+    unsafe fn run_bundle(&mut self, bundle: RawBundle) {
+        // SAFETY: the handle is alive, and holds wgpu's bundle.
+        self.render(|pass| pass.execute_bundles([unsafe { bundle.data() }]));
+    }
+
+    unsafe fn query_next_pass(&mut self, queries: PassQueries) {
+        self.queries = queries;
+    }
+
+    unsafe fn begin_query(&mut self, index: u32) {
+        self.render(|pass| pass.begin_occlusion_query(index));
+    }
+
+    unsafe fn end_query(&mut self) {
+        self.render(|pass| pass.end_occlusion_query());
+    }
+
+    unsafe fn resolve_queries(&mut self, queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        let (queries, buffer) = unsafe { (queries.data(), Buffer::of(buffer)) };
+        self.encode(|encoder| encoder.resolve_query_set(queries, 0..count, &buffer.raw, offset));
     }
 
     unsafe fn dispatch(&mut self, [x, y, z]: [u32; 3]) {

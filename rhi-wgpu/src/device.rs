@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use rhi_core::backend::{
-    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, Raw, RawBuffer,
-    RawComputePipeline, RawGroup, RawLayout, RawRenderPipeline, RawSampler, RawSurface, RawTexture, RawView,
-    RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
+    Backend, Bound, BufferInfo, BundleInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties,
+    QueryKind, Raw, RawBuffer, RawBundle, RawComputePipeline, RawGroup, RawLayout, RawQueries, RawRenderPipeline,
+    RawSampler, RawSurface, RawTexture, RawView, RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport,
+    TextureInfo, ViewInfo,
 };
 use rhi_core::{AdapterInfo, Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
@@ -19,7 +20,7 @@ use crate::queue::Queue;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
-use crate::{capabilities, pipeline, sampler};
+use crate::{bundle, capabilities, pipeline, sampler};
 
 /// What making any object takes.
 #[derive(Clone)]
@@ -116,6 +117,24 @@ unsafe impl Backend for Gpu {
         unsafe { pipeline::create_compute(&self.context, info) }.map(handle)
     }
 
+    unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries> {
+        let ty = match kind {
+            QueryKind::Occlusion => wgpu::QueryType::Occlusion,
+            QueryKind::Timestamp => wgpu::QueryType::Timestamp,
+        };
+        let desc = wgpu::QuerySetDescriptor { label: None, ty, count };
+        self.context.faults.catch("queries", "", || self.context.device.create_query_set(&desc)).map(handle)
+    }
+
+    fn timestamp_period(&self) -> f64 {
+        self.queue.timestamp_period()
+    }
+
+    unsafe fn create_bundle(&self, info: &BundleInfo) -> Result<Option<RawBundle>> {
+        // SAFETY: the same contract.
+        Ok(unsafe { bundle::create(&self.context, info) }?.map(handle))
+    }
+
     unsafe fn destroy(&self, object: Object) {
         // SAFETY: each type is the one that its kind is made with above, and the core destroys once.
         unsafe {
@@ -128,6 +147,8 @@ unsafe impl Backend for Gpu {
                 Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),
                 Object::Layout(raw) => drop(raw.take::<Layout>()),
                 Object::Group(raw) => drop(raw.take::<wgpu::BindGroup>()),
+                Object::Queries(raw) => drop(raw.take::<wgpu::QuerySet>()),
+                Object::Bundle(raw) => drop(raw.take::<wgpu::RenderBundle>()),
                 Object::RenderPipeline(raw) => drop(raw.take::<wgpu::RenderPipeline>()),
                 Object::ComputePipeline(raw) => drop(raw.take::<wgpu::ComputePipeline>()),
             }

@@ -5,6 +5,7 @@
 
 mod adapter;
 mod buffer;
+mod bundle;
 #[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
 mod canvas;
 mod capabilities;

@@ -78,6 +78,10 @@ impl Queue {
         Ok(())
     }
 
+    pub fn timestamp_period(&self) -> f64 {
+        self.raw.get_timestamp_period().into()
+    }
+
     pub fn wake(&self, serial: u64, waker: &Waker) -> bool {
         // Only a browser runs callbacks without being polled.
         let in_browser = cfg!(target_family = "wasm");

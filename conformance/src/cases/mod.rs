@@ -18,16 +18,21 @@ macro_rules! topics {
 
 mod bad_input;
 mod binds;
+mod bundles;
 mod compute;
+mod indirect;
 mod interrupts;
 mod layout;
 mod lifetime;
+mod marks;
 mod mips;
 mod order;
 mod pictures;
 mod programs;
+mod queries;
 mod rows;
 mod shaders;
+mod splitting;
 mod uniforms;
 mod windows;
 mod zeroing;
@@ -35,7 +40,9 @@ mod zeroing;
 topics! {
     bad_input,
     binds,
+    bundles,
     compute,
+    indirect,
     interrupts,
     layout,
     lifetime,
@@ -43,7 +50,9 @@ topics! {
     order,
     pictures,
     programs,
+    queries,
     rows,
+    splitting,
     uniforms,
     windows,
     zeroing,

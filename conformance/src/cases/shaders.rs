@@ -25,3 +25,8 @@ pub const COVERING: [[f32; 3]; 3] = [[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0,
 pub const INCREMENT: &str = "
     @group(0) @binding(0) var<storage, read_write> count: u32;
     @compute @workgroup_size(1) fn main() { count += 1; }";
+
+/// A fragment stage that writes the storage `count`.
+pub const WRITE_COUNT: &str = "
+    @group(0) @binding(0) var<storage, read_write> count: u32;
+    @fragment fn main() -> @location(0) vec4f { count = 1; return vec4f(); }";

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::{
-    Barrier, BufferRows, DynamicState, IndexInfo, IndirectInfo, Position, RawBuffer, RawComputePipeline, RawGroup,
-    RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
+    Barrier, BufferRows, DynamicState, IndexInfo, IndirectInfo, PassQueries, Position, RawBuffer, RawBundle,
+    RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
 };
 use crate::Result;
 
@@ -120,6 +120,25 @@ pub trait Commands: Any + Send {
 
     /// Draws with arguments from a buffer. Unless the backend is managed, they have been checked.
     unsafe fn draw_indirect(&mut self, info: &IndirectInfo);
+
+    /// Runs a bundle from [`Backend::create_bundle`](super::Backend::create_bundle) that suits the
+    /// pass. Afterwards nothing is bound, and the dynamic state is as it was.
+    unsafe fn run_bundle(&mut self, bundle: RawBundle);
+
+    /// Gives queries to the pass that the next command begins.
+    unsafe fn query_next_pass(&mut self, queries: PassQueries);
+
+    /// Begins an occlusion query. A pass's indices count up from 0, and each query ends before the
+    /// next one begins and before the pass ends.
+    unsafe fn begin_query(&mut self, index: u32);
+
+    /// Ends the open occlusion query.
+    unsafe fn end_query(&mut self);
+
+    /// Copies the first `count` queries, which passes before it in this submission wrote, as `u64`s.
+    /// It is a transfer that needs no barrier after those passes. The buffer has both storage and
+    /// indirect usage, and the offset is a multiple of 256.
+    unsafe fn resolve_queries(&mut self, queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
 
     /// Dispatches workgroups.
     unsafe fn dispatch(&mut self, groups: [u32; 3]);

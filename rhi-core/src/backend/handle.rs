@@ -122,5 +122,7 @@ handles! {
     RawGroup, Group, "a bind group";
     RawRenderPipeline, RenderPipeline, "a render pipeline";
     RawComputePipeline, ComputePipeline, "a compute pipeline";
+    RawQueries, Queries, "a pool of queries";
+    RawBundle, Bundle, "a bundle of draws";
     RawSurface, Surface, "a window's surface";
 }

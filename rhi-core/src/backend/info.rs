@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{RawBuffer, RawLayout, RawSampler, RawTexture, RawView};
+use super::{RawBuffer, RawLayout, RawQueries, RawSampler, RawTexture, RawView, Tape};
 use crate::{
     AdapterInfo, Aspect, BufferUsage, ColorTarget, DepthStencil, Features, Format, IndexFormat, LayoutEntry, Limits,
     Multisample, Primitive, TextureShape, TextureUsage, VertexLayout, ViewDimension,
@@ -262,8 +262,46 @@ pub struct IndirectInfo {
     pub offset: u64,
     /// How many there are, or the most there can be with `count_from`. It is 1 to 65,535.
     pub count: u32,
-    /// The buffer and offset of a `u32` that says how many to draw.
+    /// The buffer and offset of a `u32` that says how many to draw, which is at most `count`. Only
+    /// with [`Features::DRAW_INDIRECT_COUNT`].
     pub count_from: Option<(RawBuffer, u64)>,
+}
+
+/// A bundle to create.
+#[derive(Clone, Copy)]
+pub struct BundleInfo<'a> {
+    /// Its name in debuggers.
+    pub label: &'a str,
+    /// The colour formats of the passes that run it, by location.
+    pub colors: &'a [Option<Format>],
+    /// Their depth and stencil format.
+    pub depth_stencil: Option<Format>,
+    /// Their sample count.
+    pub samples: u32,
+    /// Whether any of its pipelines writes depth.
+    pub writes_depth: bool,
+    /// Whether any of its pipelines writes stencil.
+    pub writes_stencil: bool,
+    /// Its commands, which start with nothing bound. None is of dynamic state, a query or a bundle.
+    pub tape: &'a Tape,
+}
+
+/// What the queries of a pool measure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QueryKind {
+    /// Whether any sample passes: 0 if none does.
+    Occlusion,
+    /// The GPU's clock, in [ticks](super::Backend::timestamp_period).
+    Timestamp,
+}
+
+/// The queries that one pass writes. Whatever they held before is lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PassQueries {
+    /// The pool of a render pass's occlusion queries.
+    pub occlusion: Option<RawQueries>,
+    /// A pool and the query that takes the time at the pass's start. The next takes it at its end.
+    pub timestamps: Option<(RawQueries, u32)>,
 }
 
 /// The corner of a box in one level of a texture.

@@ -38,7 +38,7 @@ pub(crate) use null::NullCommands;
 pub use null::{Call, Null};
 pub use staged::{RawResource, StagedCopy, Stretch};
 pub use surface::*;
-pub(crate) use tape::Tape;
+pub use tape::{Command, Tape};
 
 use crate::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
@@ -93,6 +93,18 @@ pub unsafe trait Backend: Any + Send + Sync {
 
     /// Creates a compute pipeline.
     unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline>;
+
+    /// Creates a pool of 1 to 4,096 queries.
+    unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries>;
+
+    /// The nanoseconds in one tick of a timestamp.
+    fn timestamp_period(&self) -> f64;
+
+    /// Creates a native bundle, where that runs faster than its commands do one by one. It may
+    /// outlive their objects, but is then only destroyed. By default there is none.
+    unsafe fn create_bundle(&self, _info: &BundleInfo) -> Result<Option<RawBundle>> {
+        Ok(None)
+    }
 
     /// Frees an object now. No list that is recording or running uses it.
     unsafe fn destroy(&self, object: Object);

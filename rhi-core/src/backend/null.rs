@@ -138,6 +138,15 @@ unsafe impl Backend for Null {
         self.object(())
     }
 
+    unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries> {
+        record!(self.0.log, create_queries, kind, count);
+        self.object(())
+    }
+
+    fn timestamp_period(&self) -> f64 {
+        1.0
+    }
+
     unsafe fn destroy(&self, object: Object) {
         record!(self.0.log, destroy, object);
         if let Object::Buffer(buffer) = object {
@@ -244,6 +253,11 @@ impl Commands for NullCommands {
         draw(vertices: Range<u32>, instances: Range<u32>);
         draw_indexed(indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
         draw_indirect(info: &IndirectInfo);
+        run_bundle(bundle: RawBundle);
+        query_next_pass(queries: PassQueries);
+        begin_query(index: u32);
+        end_query();
+        resolve_queries(queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
         dispatch(groups: [u32; 3]);
         dispatch_indirect(buffer: RawBuffer, offset: u64);
     }

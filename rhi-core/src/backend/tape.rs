@@ -4,8 +4,41 @@ use std::ops::Range;
 
 use super::*;
 
-/// One call inside a render pass. Its ranges index the tape's own lists.
-#[derive(Clone)]
+/// One call inside a render pass, with the arguments of its method in [`Commands`].
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each field is the argument of that name")]
+pub enum Command<'a> {
+    /// [`Commands::set_render_pipeline`].
+    Pipeline(RawRenderPipeline),
+    /// [`Commands::set_group`].
+    Group { index: u32, group: RawGroup, offsets: &'a [u32] },
+    /// [`Commands::set_immediates`].
+    Immediates(&'a [u8]),
+    /// [`Commands::set_vertices`].
+    Vertices { slot: u32, buffer: RawBuffer, offset: u64, size: u64 },
+    /// [`Commands::set_indices`].
+    Indices(&'a IndexInfo),
+    /// [`Commands::set_state`].
+    State(DynamicState),
+    /// [`Commands::draw`].
+    Draw { vertices: Range<u32>, instances: Range<u32> },
+    /// [`Commands::draw_indexed`].
+    DrawIndexed { indices: Range<u32>, base_vertex: i32, instances: Range<u32> },
+    /// [`Commands::draw_indirect`].
+    DrawIndirect(&'a IndirectInfo),
+    /// [`Commands::run_bundle`].
+    Bundle(RawBundle),
+    /// [`Commands::begin_query`].
+    BeginQuery(u32),
+    /// [`Commands::end_query`].
+    EndQuery,
+    /// [`Commands::push_debug_group`].
+    PushDebugGroup(&'a str),
+    /// [`Commands::pop_debug_group`].
+    PopDebugGroup,
+}
+
+/// A [`Command`] whose slices are ranges of the tape's own lists.
 enum Op {
     Pipeline(RawRenderPipeline),
     Group { index: u32, group: RawGroup, offsets: Range<usize> },
@@ -16,13 +49,16 @@ enum Op {
     Draw { vertices: Range<u32>, instances: Range<u32> },
     DrawIndexed { indices: Range<u32>, base_vertex: i32, instances: Range<u32> },
     DrawIndirect(usize),
+    Bundle(RawBundle),
+    BeginQuery(u32),
+    EndQuery,
     PushDebugGroup(Range<usize>),
     PopDebugGroup,
 }
 
-/// Takes the commands that are valid inside a render pass, and no others.
+/// Commands of a render pass. It takes those that are valid inside one, and no others.
 #[derive(Default)]
-pub(crate) struct Tape {
+pub struct Tape {
     ops: Vec<Op>,
     offsets: Vec<u32>,
     bytes: Vec<u8>,
@@ -38,12 +74,12 @@ fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
 
 impl Tape {
     /// How many commands it holds.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.ops.len()
     }
 
     /// Forgets its commands, and keeps its memory.
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.ops.clear();
         self.offsets.clear();
         self.bytes.clear();
@@ -51,32 +87,64 @@ impl Tape {
         self.indirect.clear();
     }
 
+    /// Its commands, in order.
+    pub fn commands(&self) -> impl Iterator<Item = Command<'_>> {
+        self.ops.iter().map(|op| self.command(op))
+    }
+
+    #[inline(always)]
+    fn command<'a>(&'a self, op: &'a Op) -> Command<'a> {
+        match *op {
+            Op::Pipeline(pipeline) => Command::Pipeline(pipeline),
+            Op::Group { index, group, ref offsets } => {
+                Command::Group { index, group, offsets: &self.offsets[offsets.clone()] }
+            }
+            Op::Immediates(ref bytes) => Command::Immediates(&self.bytes[bytes.clone()]),
+            Op::Vertices { slot, buffer, offset, size } => Command::Vertices { slot, buffer, offset, size },
+            Op::Indices(ref indices) => Command::Indices(indices),
+            Op::State(state) => Command::State(state),
+            Op::Draw { ref vertices, ref instances } => {
+                Command::Draw { vertices: vertices.clone(), instances: instances.clone() }
+            }
+            Op::DrawIndexed { ref indices, base_vertex, ref instances } => {
+                Command::DrawIndexed { indices: indices.clone(), base_vertex, instances: instances.clone() }
+            }
+            Op::DrawIndirect(index) => Command::DrawIndirect(&self.indirect[index]),
+            Op::Bundle(bundle) => Command::Bundle(bundle),
+            Op::BeginQuery(index) => Command::BeginQuery(index),
+            Op::EndQuery => Command::EndQuery,
+            Op::PushDebugGroup(ref label) => Command::PushDebugGroup(&self.text[label.clone()]),
+            Op::PopDebugGroup => Command::PopDebugGroup,
+        }
+    }
+
     /// Repeats some of its commands.
     ///
     /// # Safety
     /// They are valid where `commands` now is, and their handles are alive.
-    pub unsafe fn play(&self, range: Range<usize>, commands: &mut dyn Commands) {
+    pub(crate) unsafe fn play(&self, range: Range<usize>, commands: &mut dyn Commands) {
         for op in &self.ops[range] {
             // SAFETY: the caller's promise.
             unsafe {
-                match op {
-                    Op::Pipeline(pipeline) => commands.set_render_pipeline(*pipeline),
-                    Op::Group { index, group, offsets } => {
-                        commands.set_group(*index, *group, &self.offsets[offsets.clone()]);
+                match self.command(op) {
+                    Command::Pipeline(pipeline) => commands.set_render_pipeline(pipeline),
+                    Command::Group { index, group, offsets } => commands.set_group(index, group, offsets),
+                    Command::Immediates(data) => commands.set_immediates(data),
+                    Command::Vertices { slot, buffer, offset, size } => {
+                        commands.set_vertices(slot, buffer, offset, size)
                     }
-                    Op::Immediates(bytes) => commands.set_immediates(&self.bytes[bytes.clone()]),
-                    Op::Vertices { slot, buffer, offset, size } => {
-                        commands.set_vertices(*slot, *buffer, *offset, *size)
+                    Command::Indices(indices) => commands.set_indices(indices),
+                    Command::State(state) => commands.set_state(state),
+                    Command::Draw { vertices, instances } => commands.draw(vertices, instances),
+                    Command::DrawIndexed { indices, base_vertex, instances } => {
+                        commands.draw_indexed(indices, base_vertex, instances)
                     }
-                    Op::Indices(indices) => commands.set_indices(indices),
-                    Op::State(state) => commands.set_state(*state),
-                    Op::Draw { vertices, instances } => commands.draw(vertices.clone(), instances.clone()),
-                    Op::DrawIndexed { indices, base_vertex, instances } => {
-                        commands.draw_indexed(indices.clone(), *base_vertex, instances.clone());
-                    }
-                    Op::DrawIndirect(index) => commands.draw_indirect(&self.indirect[*index]),
-                    Op::PushDebugGroup(label) => commands.push_debug_group(&self.text[label.clone()]),
-                    Op::PopDebugGroup => commands.pop_debug_group(),
+                    Command::DrawIndirect(info) => commands.draw_indirect(info),
+                    Command::Bundle(bundle) => commands.run_bundle(bundle),
+                    Command::BeginQuery(index) => commands.begin_query(index),
+                    Command::EndQuery => commands.end_query(),
+                    Command::PushDebugGroup(label) => commands.push_debug_group(label),
+                    Command::PopDebugGroup => commands.pop_debug_group(),
                 }
             }
         }
@@ -109,6 +177,8 @@ impl Commands for Tape {
         begin_render(&RenderPassInfo);
         begin_compute(&str);
         set_compute_pipeline(RawComputePipeline);
+        query_next_pass(PassQueries);
+        resolve_queries(RawQueries, u32, RawBuffer, u64);
         dispatch([u32; 3]);
         dispatch_indirect(RawBuffer, u64);
     }
@@ -155,6 +225,18 @@ impl Commands for Tape {
 
     unsafe fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
         self.ops.push(Op::DrawIndexed { indices, base_vertex, instances });
+    }
+
+    unsafe fn run_bundle(&mut self, bundle: RawBundle) {
+        self.ops.push(Op::Bundle(bundle));
+    }
+
+    unsafe fn begin_query(&mut self, index: u32) {
+        self.ops.push(Op::BeginQuery(index));
+    }
+
+    unsafe fn end_query(&mut self) {
+        self.ops.push(Op::EndQuery);
     }
 
     unsafe fn draw_indirect(&mut self, info: &IndirectInfo) {

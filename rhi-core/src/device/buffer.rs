@@ -2,7 +2,6 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::NoUninit;
 
@@ -10,6 +9,7 @@ use super::gpu::{Gpu, within};
 use super::group::Owner;
 use super::lifetime::{Release, Shared};
 use super::setup::MOST_BATCHED;
+use super::statistics::Holder;
 use super::{Device, handle_traits};
 use crate::backend::{BufferInfo, Memory, RawBuffer};
 use crate::error::{Subject, error, require};
@@ -101,7 +101,7 @@ fn padded(size: u64) -> u64 {
 
 impl Release for BufferInner {
     unsafe fn release(&mut self, gpu: &Gpu) {
-        gpu.gauges.buffer_bytes.fetch_sub(self.size, Relaxed);
+        gpu.gauges.free(Holder::Buffer, &self.label, self.size);
         // SAFETY: the caller's promise.
         unsafe { gpu.destroy(self.raw) };
     }
@@ -137,10 +137,12 @@ impl Device {
         let (gpu, subject) = (self.gpu(), Subject("create buffer", label));
         within(subject, "its size", size, "max_buffer_size", gpu.limits().max_buffer_size / 4 * 4)?;
         let usage = usage & BufferUsage::all();
-        let info = BufferInfo { label, size: padded(size), usage, memory: Memory::Device };
+        // The core's own shaders read indirect arguments to check them.
+        let native = if usage.contains(BufferUsage::INDIRECT) { usage | BufferUsage::STORAGE } else { usage };
+        let info = BufferInfo { label, size: padded(size), usage: native, memory: Memory::Device };
         // SAFETY: the size is a multiple of 4, not 0, and within the limit.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_buffer(&info) })?;
-        gpu.gauges.buffer_bytes.fetch_add(size, Relaxed);
+        gpu.gauges.hold(Holder::Buffer, label, size);
         let owner = Owner::new(self);
         let inner = BufferInner { raw, size, device: gpu.id, usage, id: owner.id, label: label.into() };
         let hot = HotBuffer { raw, size, tag: HotBuffer::tag(gpu.id, usage) };

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::layout::Layouts;
 use super::lifetime::Graveyard;
+use super::pass::CheckPolicy;
 use super::statistics::Gauges;
 use crate::backend::{Backend, Object, Properties};
 use crate::error::{Subject, error, require};
@@ -22,6 +23,7 @@ pub(crate) struct Gpu {
     pub backend: Box<dyn Backend>,
     /// The backend's, narrowed by the options.
     pub properties: Properties,
+    pub check_policy: CheckPolicy,
     pub graveyard: Mutex<Graveyard>,
     pub layouts: Mutex<Layouts>,
     pub gauges: Gauges,
@@ -30,7 +32,8 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
-        let mut properties = backend.properties();
+        let offered = backend.properties();
+        let mut properties = offered.clone();
         properties.features -= options.disabled_features;
         properties.limits = properties.limits.intersection(&Limits::CEILING);
         if options.portable {
@@ -54,6 +57,7 @@ impl Gpu {
         Self {
             id: fresh_id(),
             formats: Format::ALL.iter().map(narrow).collect(),
+            check_policy: CheckPolicy::new(&offered, &properties),
             backend,
             properties,
             graveyard: Mutex::default(),

@@ -42,7 +42,10 @@ pub use group::{BindGroup, BindingKey, GroupBuilder, Resource};
 pub use layout::GroupLayout;
 pub use mips::{MipDesc, MipFilter, mip_chain};
 use parking_lot::Mutex;
-pub use pass::{Attachment, Color, ComputePass, RenderPass, RenderPassDesc};
+pub use pass::{
+    Attachment, BundleEncoder, Color, ComputePass, DrawArgs, DrawIndexedArgs, Indirect, PassTime, PassTimes,
+    RenderBundle, RenderPass, RenderPassDesc,
+};
 pub use picture::{PixelLayout, Pixels, Sample, TextureOptions};
 pub use pipeline::{ComputePipeline, ComputePipelineDesc, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer};
 pub use readback::Readback;
@@ -54,7 +57,7 @@ pub use resources::Bindable;
 pub use resources::Resources;
 pub use sampler::Sampler;
 pub use shader::Shader;
-pub use statistics::{CommandCounts, Statistics};
+pub use statistics::{CommandCounts, LabelMemory, Statistics};
 pub use stream::{Streamed, Streamer};
 pub use submission::Submission;
 pub use surface::{Frame, PresentMode, Surface, SurfaceDesc, WindowHandles};
@@ -82,6 +85,7 @@ struct DeviceInner {
     setup: Mutex<setup::Setup>,
     /// What textures are cleared from, made on first use.
     zeros: OnceLock<lifetime::Shared<buffer::BufferInner>>,
+    kernels: pass::Kernels,
     groups: group::GroupCache,
     samplers: Mutex<sampler::Samplers>,
     mips: mips::Kernels,
@@ -105,6 +109,7 @@ impl Device {
             groups: group::GroupCache::default(),
             samplers: Mutex::default(),
             mips: mips::Kernels::default(),
+            kernels: pass::Kernels::default(),
             gpu,
         })))
     }
@@ -170,6 +175,15 @@ impl Device {
         Ok(())
     }
 }
+
+// Every handle can be shared between threads, and whatever records can be sent to one.
+const _: () = {
+    const fn shared<T: Send + Sync>() {}
+    const fn sent<T: Send>() {}
+    shared::<(Device, Buffer, Texture, TextureView, Sampler, Shader, RenderPipeline, ComputePipeline)>();
+    shared::<(GroupLayout, BindGroup, Uniforms, RenderBundle, Submission, Readback, PassTimes, crate::Error)>();
+    sent::<(Encoder, RenderPass, ComputePass, BundleEncoder)>();
+};
 
 impl Drop for DeviceInner {
     fn drop(&mut self) {

@@ -78,6 +78,7 @@ impl Queue {
 
     /// Takes back a recorder none of whose work is running.
     pub fn recycle(&self, mut recorder: Box<Recorder>) {
+        recorder.earlier.drain(..).for_each(|earlier| self.recycle(earlier));
         if recorder.close() {
             let mut idle = self.idle.lock();
             if idle.len() < MOST_IDLE {
@@ -89,6 +90,7 @@ impl Queue {
     /// Submits finished recorders and empties `recorders`, or fails and leaves them there.
     pub fn submit(&self, recorders: &mut SmallVec<[Box<Recorder>; 4]>) -> Result<u64> {
         self.require_alive()?;
+        Recorder::flatten(recorders);
         let mut submitting = self.submitting.lock();
         let Submitting { last_serial, host, totals } = &mut *submitting;
         if recorders.is_empty() {

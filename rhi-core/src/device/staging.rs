@@ -172,7 +172,8 @@ impl Device {
         size: u64,
         allocate: impl FnOnce(&dyn Fn() -> Result<RawBuffer>) -> Result<RawBuffer>,
     ) -> Result<Lease> {
-        let usage = if memory == Memory::Stream { BufferUsage::UNIFORM } else { BufferUsage::empty() };
+        let usage =
+            if memory == Memory::Stream { BufferUsage::UNIFORM | BufferUsage::STORAGE } else { BufferUsage::empty() };
         let info = BufferInfo { label: "staging", size, usage, memory };
         // SAFETY: the size is a multiple of 4, and at most a valid buffer or one image of a valid texture.
         let created = allocate(&|| unsafe { self.gpu().backend.create_buffer(&info) });

@@ -2,13 +2,16 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+
 use super::Device;
 
 /// The commands that reached the backend, after redundant ones were dropped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CommandCounts {
-    /// Draws.
+    /// Draws. A call that makes many indirect draws counts as one.
     pub draws: u64,
     /// Dispatches.
     pub dispatches: u64,
@@ -55,6 +58,8 @@ pub struct Statistics {
     pub texture_bytes: u64,
     /// Bytes of staging memory and per-draw uniforms, in use or pooled.
     pub staging_bytes: u64,
+    /// Bytes that encoders keep for checked indirect arguments and for queries.
+    pub scratch_bytes: u64,
     /// Encoders that are recording, parked or running. Each delays the freeing of whatever is
     /// dropped after it opens.
     pub open_encoders: u64,
@@ -62,20 +67,84 @@ pub struct Statistics {
     pub deferred_frees: u64,
 }
 
+/// The memory of the buffers and textures that have one label and are not yet freed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LabelMemory {
+    /// The label, which is empty for those without one.
+    pub label: String,
+    /// Bytes in its buffers.
+    pub buffer_bytes: u64,
+    /// Bytes of texels in its textures.
+    pub texture_bytes: u64,
+}
+
+/// A kind of resource that holds memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Holder {
+    Buffer,
+    Texture,
+}
+
 #[derive(Default)]
 pub(crate) struct Gauges {
     pub objects_created: AtomicU64,
-    pub buffer_bytes: AtomicU64,
-    pub texture_bytes: AtomicU64,
     pub staging_bytes: AtomicU64,
+    pub scratch_bytes: AtomicU64,
+    held: Mutex<Held>,
+}
+
+/// Bytes for each [`Holder`].
+#[derive(Default)]
+struct Held {
+    total: [u64; 2],
+    /// A label leaves with its last byte.
+    by_label: HashMap<String, [u64; 2]>,
+}
+
+impl Gauges {
+    /// Counts the memory of a new resource.
+    pub fn hold(&self, holder: Holder, label: &str, bytes: u64) {
+        if bytes != 0 {
+            let mut held = self.held.lock();
+            held.total[holder as usize] += bytes;
+            held.by_label.entry_ref(label).or_default()[holder as usize] += bytes;
+        }
+    }
+
+    /// Undoes one call of [`Gauges::hold`].
+    pub fn free(&self, holder: Holder, label: &str, bytes: u64) {
+        let mut held = self.held.lock();
+        held.total[holder as usize] -= bytes;
+        if let Some(of_label) = held.by_label.get_mut(label) {
+            of_label[holder as usize] -= bytes;
+            if *of_label == [0; 2] {
+                held.by_label.remove(label);
+            }
+        }
+    }
 }
 
 impl Device {
+    /// The memory of its buffers and textures, summed by label, with the largest first.
+    pub fn memory_by_label(&self) -> Vec<LabelMemory> {
+        let row = |(label, &[buffer_bytes, texture_bytes]): (&String, &[u64; 2])| LabelMemory {
+            label: label.clone(),
+            buffer_bytes,
+            texture_bytes,
+        };
+        let mut rows: Vec<_> = self.gpu().gauges.held.lock().by_label.iter().map(row).collect();
+        let total = |row: &LabelMemory| row.buffer_bytes + row.texture_bytes;
+        rows.sort_unstable_by(|a, b| total(b).cmp(&total(a)).then_with(|| a.label.cmp(&b.label)));
+        rows
+    }
+
     /// What the device holds now, and what it has done since it opened.
     pub fn statistics(&self) -> Statistics {
         let gauges = &self.gpu().gauges;
         let (commands, submissions) = self.0.queue.totals();
         let groups = self.0.groups.counts();
+        let [buffer_bytes, texture_bytes] = gauges.held.lock().total;
         let graveyard = self.gpu().graveyard.lock();
         Statistics {
             commands,
@@ -84,8 +153,9 @@ impl Device {
             group_cache_hits: groups.hits,
             group_cache_misses: groups.misses,
             cached_groups: groups.len,
-            buffer_bytes: gauges.buffer_bytes.load(Relaxed),
-            texture_bytes: gauges.texture_bytes.load(Relaxed),
+            buffer_bytes,
+            texture_bytes,
+            scratch_bytes: gauges.scratch_bytes.load(Relaxed),
             staging_bytes: gauges.staging_bytes.load(Relaxed),
             open_encoders: graveyard.tickets_out() as u64,
             deferred_frees: graveyard.buried() as u64,

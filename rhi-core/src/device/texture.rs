@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::NoUninit;
 
@@ -12,6 +11,7 @@ use super::lifetime::{Release, Shared};
 use super::mips::{Chain, MipDesc, MipFilter, Route, mip_chain, require_averageable};
 use super::region::{check_tight, writable_footprint};
 use super::setup::{MOST_BATCHED, staged_bytes};
+use super::statistics::Holder;
 use super::view::Views;
 use super::{Device, handle_traits};
 use crate::backend::{RawTexture, TextureInfo};
@@ -258,7 +258,7 @@ impl TextureInner {
 
 impl Release for TextureInner {
     unsafe fn release(&mut self, gpu: &Gpu) {
-        gpu.gauges.texture_bytes.fetch_sub(self.bytes, Relaxed);
+        gpu.gauges.free(Holder::Texture, &self.label, self.bytes);
         // SAFETY: the caller's promise, which covers the views: whatever uses one holds the texture.
         unsafe {
             self.views.take_raw().for_each(|view| gpu.destroy(view));
@@ -339,7 +339,7 @@ impl Device {
         // SAFETY: the description passed WebGPU's rules, and `native` adds only supported usage.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_texture(&info) })?;
         let (owner, bytes) = (Owner::new(self), desc.shape.packed_bytes());
-        gpu.gauges.texture_bytes.fetch_add(bytes, Relaxed);
+        gpu.gauges.hold(Holder::Texture, desc.label, bytes);
         let inner = TextureInner {
             raw,
             id: owner.id,

@@ -21,6 +21,13 @@ pub(crate) enum Destination {
     Immediates,
 }
 
+impl Uniforms {
+    /// Whether a pass copies them to a buffer, as it does all but immediates.
+    pub(super) fn is_bound(&self) -> bool {
+        matches!(self.destination, Destination::Binding { .. })
+    }
+}
+
 impl Deref for Uniforms {
     type Target = Block;
 

@@ -24,7 +24,7 @@ pub(crate) fn first_conflict(accesses: &[Access]) -> Option<(usize, Role)> {
 }
 
 /// Everything that a render pass has used so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scope {
     accesses: Vec<Access>,
     by_resource: ByResource<SmallVec<[u32; 2]>>,

@@ -99,6 +99,11 @@ impl UniformArena {
         Ok(())
     }
 
+    /// Starts with a chunk that is no larger than `bytes` need, for uniforms that are kept.
+    pub fn reserve(&mut self, device: &Device, bytes: usize) -> Result<()> {
+        self.0.grow(device, Memory::Stream, bytes.min(4 * device.0.staging.piece_size() as usize), 0)
+    }
+
     /// The current chunk, if anything has been pushed.
     pub fn chunk(&mut self) -> Option<&mut Lease> {
         self.0.chunks.last_mut().map(|(lease, _)| lease)

@@ -7,6 +7,7 @@ mod read;
 mod recorder;
 mod write;
 
+pub(crate) use memory::UniformArena;
 pub(crate) use recorder::{Recorder, RecorderState};
 pub(crate) use write::{WRITE_BUFFER, WRITE_TEXTURE};
 
@@ -74,6 +75,7 @@ impl Encoder {
     /// Ends recording. Submitting does this too; calling it on the thread that recorded takes that
     /// work off the thread that submits. Commands after it are refused.
     pub fn finish(&mut self) -> Result<()> {
+        self.read_pass_times()?;
         self.parts().1.finish()
     }
 

@@ -1,15 +1,18 @@
 //! What lies behind an encoder: a native list and its books, reused from frame to frame.
 
 mod lend;
+mod splice;
 
 use std::sync::Arc;
 
-use super::memory::HostMemory;
+use parking_lot::Mutex;
+
+use super::memory::{HostMemory, UniformArena};
 use crate::backend::{Barrier, Commands, NullCommands, Tape, Work};
 use crate::device::CommandCounts;
 use crate::device::gpu::Gpu;
 use crate::device::lifetime::Ticket;
-use crate::device::pass::DebugGroups;
+use crate::device::pass::{DebugGroups, Scratch, Timer};
 use crate::error::{Subject, error, require};
 use crate::hazard::{Access, Listing, Planner, Scope};
 use crate::{Error, Result};
@@ -22,6 +25,9 @@ pub(crate) struct Recorder {
     pub sink: NullCommands,
     /// Holds the body of a render pass whose native pass has yet to begin.
     pub tape: Tape,
+    /// Finished lists that run before this one, in order. None has any of its own.
+    #[allow(clippy::vec_box, reason = "recorders move in and out, and are large")]
+    pub earlier: Vec<Box<Recorder>>,
     /// Why there is no native list, in which case `commands` ignores everything.
     broken: Option<Error>,
     gpu: Arc<Gpu>,
@@ -40,6 +46,10 @@ enum Phase {
 pub(crate) struct RecorderState {
     pub label: String,
     pub memory: HostMemory,
+    /// Takes the chunks of its uniforms in place of the pool, once its work is done.
+    pub uniform_heir: Option<Arc<Mutex<UniformArena>>>,
+    pub scratch: Scratch,
+    pub timer: Option<Timer>,
     pub counts: CommandCounts,
     pub debug_groups: DebugGroups,
     /// What the open render pass has used.
@@ -83,6 +93,23 @@ impl RecorderState {
         self.phase = outcome.clone().err().map_or(Phase::Recording, Phase::Failed);
     }
 
+    pub fn require_finishable(&self) -> Result<()> {
+        let subject = Subject("encoder", &self.label);
+        self.require_recording()?;
+        require!(!self.is_lent(), UnfinishedPass, subject,
+            "it is in the middle of an interrupted pass."; "Finish or submit it after that pass ends.");
+        require!(self.debug_groups.depth() == 0, DebugGroup, subject,
+            "{} debug groups are still open.", self.debug_groups.depth(); "Pop each group that you push.");
+        Ok(())
+    }
+
+    /// The barrier behind all work so far, and behind `unplanned` work that it was not told of.
+    pub fn wait_for_all(&mut self, unplanned: Work) -> Option<Barrier> {
+        let after = self.planner.as_mut()?.drain().unwrap_or_default() | unplanned;
+        self.counts.barriers += 1;
+        Some(Barrier { after, host_reads: false })
+    }
+
     /// Notes a command, and returns the barrier that must come before it.
     #[inline]
     pub fn plan(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
@@ -105,6 +132,7 @@ impl Recorder {
             state,
             sink: NullCommands::default(),
             tape: Tape::default(),
+            earlier: Vec::new(),
             broken,
             gpu: gpu.clone(),
         })
@@ -120,15 +148,16 @@ impl Recorder {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        let state = &mut self.state;
-        if state.phase == Phase::Finished {
+        if self.state.phase == Phase::Finished {
             return Ok(());
         }
-        state.require_recording()?;
-        require!(!state.is_lent(), UnfinishedPass, Subject("encoder", &state.label),
-            "it is in the middle of an interrupted pass."; "Finish or submit it after that pass ends.");
-        require!(state.debug_groups.depth() == 0, DebugGroup, Subject("encoder", &state.label),
-            "{} debug groups are still open.", state.debug_groups.depth(); "Pop each group that you push.");
+        self.state.require_finishable()?;
+        self.finish_list().inspect(|()| self.state.phase = Phase::Finished)
+    }
+
+    /// Ends the native list, which is recording outside any pass and debug group.
+    fn finish_list(&mut self) -> Result<()> {
+        let state = &mut self.state;
         // SAFETY: the list is recording, outside any pass and debug group.
         let finished = unsafe {
             // This is what lets the next encoder start with nothing outstanding.
@@ -137,8 +166,7 @@ impl Recorder {
             }
             self.commands.finish()
         };
-        state.phase = finished.clone().err().map_or(Phase::Finished, Phase::Failed);
-        finished
+        finished.inspect_err(|error| state.phase = Phase::Failed(error.clone()))
     }
 
     /// Lets go of everything, once none of its work can run. Returns whether it can be reused.
@@ -146,7 +174,13 @@ impl Recorder {
         // SAFETY: none of its work is running.
         unsafe { self.commands.reset() };
         let state = &mut self.state;
+        if let Some(heir) = state.uniform_heir.take() {
+            *heir.lock() = std::mem::take(&mut state.memory.uniforms);
+        }
         state.memory.release();
+        // SAFETY: the list has been reset, and any earlier ones before it.
+        unsafe { state.scratch.release(&self.gpu) };
+        state.timer = None;
         state.planner.as_mut().map(Planner::drain);
         state.scope.clear();
         state.label.clear();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::device::{Texture, TextureView};
+use crate::device::{BufferSlice, Texture, TextureView};
 use crate::{Format, TextureUsage};
 
 /// A clear colour, in linear light. Integer targets take whole numbers.
@@ -143,6 +143,7 @@ pub struct RenderPassDesc<'a> {
     pub(super) label: &'a str,
     pub(super) colors: SmallVec<[Option<Attachment<'a>>; 2]>,
     pub(super) depth_stencil: Option<Attachment<'a>>,
+    pub(super) occlusion: Option<BufferSlice<'a>>,
 }
 
 impl<'a> RenderPassDesc<'a> {
@@ -166,6 +167,12 @@ impl<'a> RenderPassDesc<'a> {
     pub fn skip_color(mut self) -> Self {
         self.colors.push(None);
         self
+    }
+
+    /// Gives its [occlusion queries](crate::RenderPass::begin_query) a storage buffer, or a slice of
+    /// one, with a `u32` for each result. The pass sets them all, and cannot bind that buffer.
+    pub fn occlusion(self, results: impl Into<BufferSlice<'a>>) -> Self {
+        Self { occlusion: Some(results.into()), ..self }
     }
 
     /// Sets the depth and stencil attachment.

@@ -1,13 +1,19 @@
 //! Compute passes.
 
-use super::binder::Binder;
+use super::binder::{Binder, usage_conflict};
 use super::binding_methods;
+use super::checks::Place;
+use super::indirect::locate;
+use super::kernels::{Kernel, Launch};
 use crate::Result;
-use crate::backend::Work;
+use crate::backend::{PassQueries, RawBuffer, Work};
 use crate::device::gpu::within;
-use crate::device::{ComputePipeline, Encoder};
+use crate::device::{Buffer, ComputePipeline, Encoder};
 use crate::error::Subject;
-use crate::hazard::Listing;
+use crate::hazard::{Access, Listing, first_conflict};
+
+/// The bytes of an indirect dispatch's counts.
+const COUNTS_SIZE: u64 = 12;
 
 /// Records dispatches. Each sees what the ones before it wrote; independent ones run side by side.
 pub struct ComputePass<'e> {
@@ -25,8 +31,17 @@ impl Encoder {
     /// Begins a compute pass that debuggers call `label`.
     pub fn labelled_compute(&mut self, label: &str) -> ComputePass<'_> {
         let (device, recorder) = self.parts();
-        // SAFETY: the list is recording, outside any pass.
-        let begun = recorder.state.require_recording().map(|()| unsafe { recorder.commands.begin_compute(label) });
+        let begun = recorder.state.require_recording().and_then(|()| {
+            let timestamps = recorder.state.time_pass(device, label, &mut None)?;
+            // SAFETY: the list is recording, outside any pass.
+            unsafe {
+                if timestamps.is_some() {
+                    recorder.commands.query_next_pass(PassQueries { timestamps, occlusion: None });
+                }
+                recorder.commands.begin_compute(label);
+            }
+            Ok(())
+        });
         ComputePass { binder: Binder::new(device, recorder, begun, false), listing: Listing::Watched }
     }
 }
@@ -65,6 +80,65 @@ impl ComputePass<'_> {
             }
         }
         self
+    }
+
+    /// Runs as many workgroups as the three `u32`s at `offset` say, in a buffer that has
+    /// [`INDIRECT`](crate::BufferUsage::INDIRECT) usage. If any is past the device's limit, none runs.
+    pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) -> &mut Self {
+        let result = self.try_dispatch_indirect(buffer, offset);
+        self.binder.keep(result);
+        self
+    }
+
+    fn try_dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
+        const CALL: &str = "dispatch indirect";
+        self.binder.outcome()?;
+        let gpu = self.binder.device.gpu();
+        let (place, read) = locate(gpu, CALL, buffer, offset, COUNTS_SIZE)?;
+        let (counts, at) =
+            if gpu.check_policy.dispatches { self.check_counts(place, read)? } else { (place.buffer, offset) };
+        let binder = &mut self.binder;
+        if !binder.flush(CALL) {
+            return Ok(());
+        }
+        let mut accesses = std::mem::take(&mut binder.state.accesses);
+        binder.list_uses(&mut accesses);
+        accesses.extend(read);
+        if let Some((index, earlier)) = first_conflict(&accesses) {
+            return Err(usage_conflict(CALL, buffer.label(), earlier, accesses[index].role));
+        }
+        let barrier = binder.state.plan(Work::COMPUTE, self.listing, &accesses);
+        binder.state.accesses = accesses;
+        binder.state.counts.dispatches += 1;
+        // SAFETY: the pipeline has all that it uses, and the core or the backend checks the counts.
+        unsafe {
+            if let Some(barrier) = barrier {
+                binder.commands.barrier(barrier);
+            }
+            binder.commands.dispatch_indirect(counts, at);
+        }
+        Ok(())
+    }
+
+    /// Records the check of a dispatch's counts, and returns where their checked copy is.
+    fn check_counts(&mut self, counts: Place, read: Option<Access>) -> Result<(RawBuffer, u64)> {
+        let bookmark = self.binder.bookmark();
+        let Binder { commands, state, device, .. } = &mut self.binder;
+        let (source, copy) = (counts.window(), state.scratch.take(device, COUNTS_SIZE)?);
+        let (kernel, header) = (Kernel::CheckDispatch, [counts.word(), device.limits().max_workgroups_per_axis, 0]);
+        let launch = Launch { kernel, threads: 1, header, items: &[], source, counters: source, output: copy.bound() };
+        // SAFETY: a compute pass is open, and each side of the check has its barrier.
+        unsafe {
+            if let Some(barrier) = state.plan(Work::COMPUTE, Listing::Watched, read.as_slice()) {
+                commands.barrier(barrier);
+            }
+            launch.record(device, *commands, state)?;
+            if let Some(barrier) = state.wait_for_all(Work::COMPUTE) {
+                commands.barrier(barrier);
+            }
+        }
+        self.binder.rebind(bookmark);
+        Ok((copy.buffer, copy.offset))
     }
 
     fn close(&mut self) -> Result<()> {

@@ -5,16 +5,31 @@
 
 mod attachment;
 mod binder;
+mod bundle;
+mod checks;
 mod compute;
 mod debug_groups;
+mod indirect;
+mod kernels;
+mod occlusion;
 mod render;
+mod scratch;
 mod segment;
+mod split;
 mod target;
+mod timing;
 
 pub use attachment::{Attachment, Color, RenderPassDesc};
+pub use bundle::{BundleEncoder, RenderBundle};
+pub(crate) use checks::CheckPolicy;
 pub use compute::ComputePass;
 pub(crate) use debug_groups::DebugGroups;
+pub use indirect::{DrawArgs, DrawIndexedArgs, Indirect};
+pub(crate) use kernels::Kernels;
 pub use render::RenderPass;
+pub(crate) use scratch::Scratch;
+pub(crate) use timing::Timer;
+pub use timing::{PassTime, PassTimes};
 
 /// Gives a pass with a `binder` the methods that both kinds have.
 macro_rules! binding_methods {

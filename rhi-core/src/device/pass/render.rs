@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::ptr::NonNull;
 
 use super::binder::{Binder, Bookmark, usage_conflict};
-use super::segment::{Lent, Segments};
+use super::occlusion::Occlusion;
+use super::segment::{Lent, Route, Segments};
 use super::target::Framebuffer;
 use super::{Color, RenderPassDesc, binding_methods};
 use crate::backend::{DynamicState, IndexInfo, RawBuffer};
@@ -53,7 +54,8 @@ impl Encoder {
         let segments = recorder.state.require_recording().and_then(|()| {
             recorder.state.scope.clear();
             let framebuffer = Framebuffer::new(device.gpu(), desc, &mut recorder.state.scope)?;
-            Ok(Segments::new(device.gpu(), desc.label, framebuffer))
+            let occlusion = desc.occlusion.map(|results| Occlusion::new(device, recorder, results)).transpose()?;
+            Ok(Segments { occlusion, ..Segments::new(device.gpu(), desc.label, framebuffer) })
         });
         RenderPass::new(device, recorder, segments)
     }
@@ -62,13 +64,14 @@ impl Encoder {
 impl<'e> RenderPass<'e> {
     /// Begins a pass, or makes one that has failed.
     pub(super) fn new(device: &'e Device, recorder: &'e mut Recorder, segments: Result<Segments>) -> Self {
-        let (segments, begun) = match segments {
-            Ok(segments) => (segments, Ok(())),
-            Err(error) => (Segments::default(), Err(error)),
-        };
+        let (segments, begun) =
+            match segments.and_then(|mut segments| segments.begin(device, recorder).map(|()| segments)) {
+                Ok(segments) => (segments, Ok(())),
+                Err(error) => (Segments::default(), Err(error)),
+            };
         let mut recorder = NonNull::from(recorder);
         let mut pass = Self {
-            // SAFETY: it is borrowed for `'e`, and only `with_recorder` uses the pointer again.
+            // SAFETY: it is borrowed for `'e`, and only `with_recorder` and `reattach` use the pointer again.
             binder: Binder::new(device, unsafe { recorder.as_mut() }, begun, true),
             vertex_needs: &[],
             topology: Topology::default(),
@@ -80,8 +83,8 @@ impl<'e> RenderPass<'e> {
             segments,
             listing: Listing::Watched,
         };
-        if !pass.binder.has_failed() {
-            pass.with_recorder(Segments::begin);
+        if pass.segments.route == Route::Tape {
+            pass.reattach();
         }
         pass
     }
@@ -123,12 +126,12 @@ impl RenderPass<'_> {
     fn switch(&mut self, pipeline: &RenderPipeline) -> Result<()> {
         let (inner, framebuffer) = (self.binder.adopt(pipeline)?, &self.segments.framebuffer);
         let (recipe, subject) = (inner.recipe.render(), Subject("set pipeline", &inner.label));
-        require!(recipe.targets == framebuffer.targets, TargetMismatch, subject,
-            "the pipeline is for {}, but the pass has {}.", recipe.targets, framebuffer.targets;
-            "Make the pipeline with the formats and samples of the pass's attachments.");
-        require!((!recipe.writes_depth || framebuffer.can_write_depth()) && (!recipe.writes_stencil || framebuffer.can_write_stencil()),
-            TargetMismatch, subject, "the pipeline writes depth or stencil that is read-only in the pass.";
-            "Turn its writes off, or make the attachment writable.");
+        framebuffer.require_suited(
+            subject,
+            "pipeline",
+            &recipe.targets,
+            [recipe.writes_depth, recipe.writes_stencil],
+        )?;
         (self.vertex_needs, self.topology) = (&recipe.vertex_needs, recipe.topology());
         // SAFETY: it is a render pipeline for these attachments.
         unsafe { self.binder.set_pipeline(inner) };
@@ -332,9 +335,36 @@ impl RenderPass<'_> {
         }))
     }
 
+    /// How many indices or else vertices are bound, and how many instances. `None` if too few to draw.
+    pub(super) fn draw_limits(&mut self, indexed: bool) -> Result<Option<[u32; 2]>> {
+        if indexed {
+            self.check_indices(0)?;
+        }
+        let mut most = [u32::MAX; 2];
+        for need in self.vertex_needs {
+            let bound = self.vertices[usize::from(need.slot) % MOST_VERTEX_BUFFERS];
+            if bound.buffer.is_none() {
+                self.refuse_short_buffer(need, 1);
+            }
+            let most = &mut most[usize::from(need.per_instance)];
+            *most = need.count(bound.size).min(*most);
+        }
+        if let Some(IndexInfo { size, format, .. }) = self.indices.filter(|_| indexed && most[0] != 0) {
+            most[0] = u32::try_from(size / u64::from(format.size())).unwrap_or(u32::MAX);
+        }
+        Ok((!most.contains(&0)).then_some(most))
+    }
+
     fn close(&mut self) -> Result<()> {
+        self.notice_panic();
+        self.binder.keep(self.require_no_query("end pass"));
+        self.end_native_query();
+        self.segments.occlusion.iter_mut().for_each(|occlusion| occlusion.open = None);
         if self.binder.end() {
             self.end_segment(true);
+            if self.segments.is_part && !self.binder.has_failed() {
+                self.finish_part();
+            }
         }
         self.binder.outcome()
     }

@@ -10,13 +10,16 @@ use std::ptr::NonNull;
 
 use super::RenderPass;
 use super::binder::Bookmark;
+use super::checks::{Checks, Draws};
+use super::occlusion::Occlusion;
 use super::target::Framebuffer;
-use crate::backend::{Barrier, Commands, Position, Work};
-use crate::device::Encoder;
+use crate::backend::{Barrier, Commands, PassQueries, Position, Work};
 use crate::device::encoder::Recorder;
 use crate::device::gpu::Gpu;
+use crate::device::{Device, Encoder};
+use crate::error::{Subject, error};
 use crate::hazard::Listing;
-use crate::{AdapterKind, Result};
+use crate::{AdapterKind, Error, Result};
 
 /// Where the commands of a pass go.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,6 +47,16 @@ pub(super) struct Segments {
     pub taped: bool,
     /// Whether one has ended, so that the next loads what it stored.
     pub resumed: bool,
+    /// Whether one has ended, and the next has yet to begin.
+    pub suspended: bool,
+    /// Whether it is a part of a split pass, and so all that its encoder holds.
+    pub is_part: bool,
+    pub checks: Checks,
+    /// In a bundle: the draws to check each time that it runs, with their places on the tape.
+    pub deferred: Option<Vec<(usize, Draws)>>,
+    pub occlusion: Option<Occlusion>,
+    /// Its place among the encoder's timed passes.
+    pub timed: Option<usize>,
 }
 
 impl Segments {
@@ -54,50 +67,78 @@ impl Segments {
     }
 
     /// Starts the next one. The recorder is recording, outside any pass.
-    pub fn begin(&mut self, recorder: &mut Recorder) {
+    pub fn begin(&mut self, device: &Device, recorder: &mut Recorder) -> Result<()> {
         if self.taped {
             recorder.tape.clear();
             self.route = Route::Tape;
         } else {
-            self.begin_native(recorder, false);
+            self.begin_native(device, recorder, false)?;
             self.route = Route::Direct;
         }
+        Ok(())
     }
 
-    fn begin_native(&mut self, recorder: &mut Recorder, is_last: bool) {
+    fn begin_native(&mut self, device: &Device, recorder: &mut Recorder, is_last: bool) -> Result<()> {
+        let queries = PassQueries {
+            occlusion: self.occlusion.as_ref().map(|occlusion| occlusion.pool),
+            timestamps: recorder.state.time_pass(device, &self.label, &mut self.timed)?,
+        };
         let framebuffer = self.framebuffer.segment(self.resumed, is_last);
         // SAFETY: the list is recording outside any pass, and the attachments have been checked.
-        unsafe { recorder.commands.begin_render(&framebuffer.info(&self.label)) };
+        unsafe {
+            if queries != PassQueries::default() {
+                recorder.commands.query_next_pass(queries);
+            }
+            recorder.commands.begin_render(&framebuffer.info(&self.label));
+        }
+        Ok(())
     }
 
     /// Records what belongs around a body that has ended.
-    fn end(&mut self, gpu: &Gpu, recorder: &mut Recorder, listing: Listing, is_last: bool) -> Result<()> {
+    fn end(&mut self, device: &Device, recorder: &mut Recorder, listing: Listing, is_last: bool) -> Result<()> {
         let route = std::mem::take(&mut self.route);
-        let scope = std::mem::take(&mut recorder.state.scope);
-        let barrier = recorder.state.plan(Work::RENDER, listing, scope.accesses());
-        recorder.state.scope = scope;
-        let steps_back = route == Route::Direct && barrier.is_some();
-        // SAFETY: the list is recording outside any pass, and just after this one if it steps back.
-        // The tape holds the body of a pass on these attachments.
-        unsafe {
-            if steps_back {
-                recorder.commands.seek(Position::BeforePass);
-            }
-            if let Some(barrier) = barrier {
-                recorder.commands.barrier(barrier);
-            }
-            if steps_back {
-                recorder.commands.seek(Position::End);
-            }
-            if route == Route::Tape {
-                self.begin_native(recorder, is_last);
+        self.prepare(device, recorder, listing, route)?;
+        if route == Route::Tape {
+            self.begin_native(device, recorder, is_last)?;
+            // SAFETY: the tape holds the body of a pass on these attachments.
+            unsafe {
                 recorder.tape.play(0..recorder.tape.len(), &mut *recorder.commands);
                 recorder.commands.end_pass();
             }
         }
         self.resumed = true;
         if is_last {
-            self.finish_attachments(recorder, route, gpu.properties.managed);
+            self.finish_attachments(device, recorder, route)?;
+        }
+        self.occlusion.as_mut().map_or(Ok(()), |occlusion| occlusion.collect(device, recorder))
+    }
+
+    /// Records the barrier and the checks that the body has turned out to need before it.
+    fn prepare(&mut self, device: &Device, recorder: &mut Recorder, listing: Listing, route: Route) -> Result<()> {
+        let Recorder { commands, state, .. } = recorder;
+        let scope = std::mem::take(&mut state.scope);
+        let barrier = state.plan(Work::RENDER, listing, scope.accesses());
+        state.scope = scope;
+        let steps_back = route == Route::Direct && (barrier.is_some() || !self.checks.is_empty());
+        // SAFETY: the list is recording outside any pass, and just after this one if it steps back.
+        // The pass's barrier also covers the arguments that the checks read.
+        unsafe {
+            if steps_back {
+                commands.seek(Position::BeforePass);
+            }
+            if let Some(barrier) = barrier {
+                commands.barrier(barrier);
+            }
+            if !self.checks.is_empty() {
+                self.checks.record(device, &mut **commands, state)?;
+                if !device.gpu().properties.managed {
+                    state.counts.barriers += 1;
+                    commands.barrier(Barrier { after: Work::COMPUTE, host_reads: false });
+                }
+            }
+            if steps_back {
+                commands.seek(Position::End);
+            }
         }
         Ok(())
     }
@@ -106,14 +147,15 @@ impl Segments {
     ///
     /// Even a managed backend is not left to zero what is discarded. wgpu does that at submission,
     /// and so wipes what an encoder that was finished earlier, but runs later, writes there.
-    fn finish_attachments(&mut self, recorder: &mut Recorder, route: Route, managed: bool) {
+    fn finish_attachments(&mut self, device: &Device, recorder: &mut Recorder, route: Route) -> Result<()> {
+        let managed = device.gpu().properties.managed;
         // The planner counts these as part of the pass, which wrote the same texels.
         let barrier = (!managed).then_some(Barrier { after: Work::RENDER, host_reads: false });
         // SAFETY: the list is recording outside any pass, and the attachments suit these passes too.
         unsafe {
             if route == Route::Direct && self.framebuffer.resolves() {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
-                self.begin_native(recorder, true);
+                self.begin_native(device, recorder, true)?;
                 recorder.commands.end_pass();
             }
             // An interrupted pass loads even a transient attachment when it resumes.
@@ -123,6 +165,7 @@ impl Segments {
                 recorder.commands.end_pass();
             }
         }
+        Ok(())
     }
 }
 
@@ -150,7 +193,12 @@ impl<'e> RenderPass<'e> {
     pub(super) fn with_recorder<T>(&mut self, work: impl FnOnce(&mut Segments, &mut Recorder) -> T) -> T {
         // SAFETY: the pass borrows the recorder, and the binder's references to it are made anew below.
         let value = work(&mut self.segments, unsafe { self.recorder.0.as_mut() });
-        // SAFETY: as above, for all of `'e`.
+        self.reattach();
+        value
+    }
+
+    pub(super) fn reattach(&mut self) {
+        // SAFETY: the pass borrows the recorder for `'e`, and these replace its only references to it.
         let Recorder { commands, state, sink, tape, .. } = unsafe { self.recorder.0.as_mut() };
         let commands: &'e mut dyn Commands = match self.segments.route {
             Route::Sink => sink,
@@ -158,20 +206,37 @@ impl<'e> RenderPass<'e> {
             Route::Tape => tape,
         };
         self.binder.attach(commands, state);
-        value
     }
 
     /// Records what belongs around the body that the binder has ended.
     pub(super) fn end_segment(&mut self, is_last: bool) {
-        let (gpu, listing) = (self.binder.device.gpu(), self.listing);
-        let ended = self.with_recorder(|segments, recorder| segments.end(gpu, recorder, listing, is_last));
+        let (device, listing) = (self.binder.device, self.listing);
+        let ended = self.with_recorder(|segments, recorder| segments.end(device, recorder, listing, is_last));
         self.binder.keep(ended);
         self.binder.state.leave_pass(&self.binder.outcome());
     }
 
+    /// Fails the pass and its encoder, whether or not a native pass is open.
+    pub(super) fn abandon(&mut self, error: Error) {
+        self.binder.fail(error);
+        self.binder.state.leave_pass(&self.binder.outcome());
+    }
+
+    /// Fails a pass that never resumed, because a user's closure panicked.
+    pub(super) fn notice_panic(&mut self) {
+        if self.segments.suspended {
+            let subject = Subject("render pass", &self.segments.label);
+            self.abandon(error!(UnfinishedPass, subject, "a closure of `interrupt` or `split` panicked.";
+                "Record it again in a new encoder."));
+        }
+    }
+
     /// Ends the native pass, so that the recorder can take other commands.
     pub(super) fn suspend(&mut self) -> Result<Bookmark> {
+        self.notice_panic();
         self.binder.outcome()?;
+        self.segments.suspended = true;
+        self.end_native_query();
         let bookmark = self.binder.bookmark();
         // SAFETY: a pass that has not failed is open, and its commands go to the sink until it resumes.
         unsafe { self.binder.suspend() };
@@ -181,18 +246,22 @@ impl<'e> RenderPass<'e> {
 
     /// Begins the next native pass, and tells it all that was set.
     pub(super) fn resume(&mut self, bookmark: Bookmark) -> Result<()> {
-        if !self.binder.keep(self.binder.state.require_recording()) || self.binder.has_failed() {
-            self.binder.state.leave_pass(&self.binder.outcome());
-            return self.binder.outcome();
-        }
+        let device = self.binder.device;
+        let ready = self.binder.state.require_recording();
+        let begun = ready.and_then(|()| self.with_recorder(|segments, recorder| segments.begin(device, recorder)));
+        begun.inspect_err(|error| self.abandon(error.clone()))?;
+        self.segments.suspended = false;
         self.binder.state.enter_pass();
-        self.with_recorder(Segments::begin);
-        // SAFETY: a native pass has begun on the attachments for which each state was checked.
-        unsafe {
-            self.binder.reopen();
-            self.dynamic.iter().flatten().for_each(|state| self.binder.commands.set_state(*state));
-        }
+        // SAFETY: a native pass has just begun.
+        unsafe { self.binder.reopen() };
+        self.restore_dynamic_state();
+        self.begin_native_query();
         self.rebind(bookmark);
         self.binder.outcome()
+    }
+
+    pub(super) fn restore_dynamic_state(&mut self) {
+        // SAFETY: each was checked for attachments of this size.
+        self.dynamic.iter().flatten().for_each(|state| unsafe { self.binder.commands.set_state(*state) });
     }
 }

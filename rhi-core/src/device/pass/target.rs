@@ -58,12 +58,22 @@ impl Framebuffer {
         RenderPassInfo { label, size: self.size, colors: &self.colors, depth_stencil: self.depth_stencil }
     }
 
-    pub fn can_write_depth(&self) -> bool {
-        self.depth_stencil.is_some_and(|info| info.depth.is_some())
+    /// Stands for the attachments of any pass that has these targets.
+    pub fn unattached(targets: Targets) -> Self {
+        Self { targets, ..Self::default() }
     }
 
-    pub fn can_write_stencil(&self) -> bool {
-        self.depth_stencil.is_some_and(|info| info.stencil.is_some())
+    /// Checks that a pipeline or bundle can draw here. `writes` is of depth, then stencil.
+    #[inline]
+    pub fn require_suited(&self, subject: Subject, what: &str, targets: &Targets, writes: [bool; 2]) -> Result<()> {
+        require!(*targets == self.targets, TargetMismatch, subject,
+            "the {what} is for {targets}, but the pass has {}.", self.targets;
+            "Make the {what} with the formats and samples of the pass's attachments.");
+        let read_only = self.depth_stencil.map_or([false; 2], |info| [info.depth.is_none(), info.stencil.is_none()]);
+        require!(!(writes[0] && read_only[0] || writes[1] && read_only[1]), TargetMismatch, subject,
+            "the {what} writes depth or stencil that is read-only in the pass.";
+            "Turn its writes off, or make the attachment writable.");
+        Ok(())
     }
 
     pub fn resolves(&self) -> bool {

@@ -157,6 +157,12 @@ impl VertexNeed {
         layouts.iter().zip(0..).filter_map(need).collect()
     }
 
+    /// How many elements `bytes` hold.
+    pub fn count(&self, bytes: u64) -> u32 {
+        let Some(spare) = bytes.checked_sub(self.last.into()) else { return 0 };
+        spare.checked_div(self.stride.into()).and_then(|more| u32::try_from(more + 1).ok()).unwrap_or(u32::MAX)
+    }
+
     /// The bytes of the first `count` elements, of which there is at least one.
     #[inline]
     pub fn bytes(&self, count: u32) -> u64 {

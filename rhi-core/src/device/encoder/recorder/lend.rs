@@ -35,6 +35,7 @@ impl Recorder {
             state: RecorderState { phase, ticket, ..RecorderState::default() },
             sink: NullCommands::default(),
             tape: Tape::default(),
+            earlier: Vec::new(),
             broken: Some(error),
             gpu: self.gpu.clone(),
         };

@@ -15,6 +15,10 @@ impl<'e> Binder<'e> {
         (self.commands, self.state) = (commands, state);
     }
 
+    pub fn debug_groups(&self) -> impl Iterator<Item = &str> {
+        self.debug_groups.iter()
+    }
+
     pub fn has_failed(&self) -> bool {
         self.pending & FAILED != 0
     }
