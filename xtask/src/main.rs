@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use vulkan::Part;
 
 const USAGE: &str = "\
-Usage: cargo xtask COMMAND [ARGS]
+Usage: cargo xtask [swiftshader] COMMAND [ARGS]
 
   conformance [ARGS]  Run the conformance suite on both backends; --help lists its options
   sabotage [ARGS]     Add deliberate faults to a backend, and check that the suite catches each
@@ -25,7 +25,8 @@ Usage: cargo xtask COMMAND [ARGS]
 
 Without a Vulkan driver or validation layer, these set up Mesa's lavapipe and the layer under
 target/ on Debian and Ubuntu, and `test` does the same for glslang. That needs no root and
-changes nothing outside target/.";
+changes nothing outside target/. After `swiftshader`, a command runs on that driver instead,
+which is set up there from Debian's Chromium.";
 
 /// A command of this program: one call of cargo.
 struct Task {
@@ -61,7 +62,8 @@ const TASKS: &[Task] = &[
 ];
 
 fn main() -> ExitCode {
-    let mut args = env::args_os().skip(1);
+    let mut args = env::args_os().skip(1).peekable();
+    let driver = if args.next_if(|word| word == "swiftshader").is_some() { Part::SwiftShader } else { Part::Driver };
     let name = args.next().unwrap_or_default();
     let args: Vec<OsString> = args.collect();
     if name == vulkan::PROBE_COMMAND {
@@ -78,7 +80,7 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     };
-    run(task, &args).unwrap_or_else(|error| {
+    run(task, driver, &args).unwrap_or_else(|error| {
         eprintln!("xtask: {error:#}");
         ExitCode::FAILURE
     })
@@ -88,7 +90,7 @@ fn is_help(arg: &OsString) -> bool {
     arg == "--help" || arg == "-h"
 }
 
-fn run(task: &Task, args: &[OsString]) -> Result<ExitCode> {
+fn run(task: &Task, driver: Part, args: &[OsString]) -> Result<ExitCode> {
     // The working folder stays the user's, so that relative paths in `args` mean what they seem to.
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.arg(task.verb).arg("--manifest-path").arg(workspace_manifest()).args(task.options);
@@ -101,7 +103,9 @@ fn run(task: &Task, args: &[OsString]) -> Result<ExitCode> {
         cargo.args(args);
     }
     if needs_gpu {
-        cargo.envs(vulkan::provide(task.needs, &target_folder()?.join("vulkan"))?);
+        let needs: Vec<Part> =
+            task.needs.iter().map(|&part| if part == Part::Driver { driver } else { part }).collect();
+        cargo.envs(vulkan::provide(&needs, &target_folder()?.join("vulkan"))?);
     }
     let status = cargo.status().context("cannot run cargo")?;
     if status.code().is_none() {

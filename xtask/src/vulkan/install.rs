@@ -1,4 +1,4 @@
-//! A private copy of lavapipe, the validation layer or glslang, and the environment that selects it.
+//! A private copy of a driver, the validation layer or glslang, and the environment that selects it.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -13,8 +13,11 @@ const MANIFEST: &str = "manifest/vulkan.json";
 /// Replaces `root` with a fresh copy of `part`. It appears in one step, so it is whole if it exists.
 pub fn install(part: Part, root: &Path) -> Result<()> {
     let (packages, manifest): (&[&str], _) = match part {
-        Part::Driver => (&["libvulkan1", "mesa-vulkan-drivers"], Some(("icd.d", "lvp_icd"))),
-        Part::Layer => (&["vulkan-validationlayers"], Some(("explicit_layer.d", "VkLayer_khronos_validation"))),
+        Part::Driver => (&["libvulkan1", "mesa-vulkan-drivers"], Some(("usr/share/vulkan/icd.d", "lvp_icd"))),
+        Part::Layer => {
+            (&["vulkan-validationlayers"], Some(("usr/share/vulkan/explicit_layer.d", "VkLayer_khronos_validation")))
+        }
+        Part::SwiftShader => (&["libvulkan1", "chromium-common"], Some(("usr/lib/chromium", "vk_swiftshader_icd"))),
         Part::Glslang => (&["glslang-tools"], None),
     };
     let scratch = root.with_extension("partial");
@@ -29,10 +32,10 @@ pub fn install(part: Part, root: &Path) -> Result<()> {
         }
     }
     if let Some((manifests, prefix)) = manifest {
-        let manifest = entries(&unpacked.join("usr/share/vulkan").join(manifests))
+        let manifest = entries(&unpacked.join(manifests))
             .find(|file| name_of(file).starts_with(prefix))
             .with_context(|| format!("the packages {packages:?} hold no manifest named {prefix}"))?;
-        fs::write(unpacked.join(MANIFEST), relocated(&fs::read_to_string(manifest)?))?;
+        fs::write(unpacked.join(MANIFEST), relocated(&fs::read_to_string(manifest)?, manifests))?;
     }
 
     if root.exists() {
@@ -56,7 +59,7 @@ pub fn environment(part: Part, root: &Path, base: &Environment) -> Result<Enviro
     environment.insert("LD_LIBRARY_PATH", env::join_paths(libraries).context("the build folder's path has a colon")?);
     match part {
         // Loaders before 1.3.207 know only the second name.
-        Part::Driver => {
+        Part::Driver | Part::SwiftShader => {
             environment.extend(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone().into())));
         }
         Part::Layer => environment.extend([("VK_LAYER_PATH", root.join("manifest").into())]),
@@ -69,10 +72,10 @@ pub fn environment(part: Part, root: &Path, base: &Environment) -> Result<Enviro
     Ok(environment)
 }
 
-/// Points a manifest's library at the unpacked copy. The loader resolves a relative path from the
-/// manifest's folder, and a bare name through `LD_LIBRARY_PATH`.
-fn relocated(manifest: &str) -> String {
-    manifest.replace("\"/usr/lib/", "\"../usr/lib/")
+/// Points the library of a manifest from `folder` at the unpacked copy. The loader resolves a relative
+/// path from the manifest's folder, and a bare name through `LD_LIBRARY_PATH`.
+fn relocated(manifest: &str, folder: &str) -> String {
+    manifest.replace("\"/usr/lib/", "\"../usr/lib/").replace("\"./", &format!("\"../{folder}/"))
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -97,7 +100,12 @@ mod tests {
     #[test]
     fn an_absolute_library_path_becomes_relative_to_the_manifest() {
         let manifest = r#"{"library_path": "/usr/lib/x86_64-linux-gnu/libvulkan_lvp.so"}"#;
-        assert_eq!(relocated(manifest), r#"{"library_path": "../usr/lib/x86_64-linux-gnu/libvulkan_lvp.so"}"#);
+        assert_eq!(relocated(manifest, "any"), r#"{"library_path": "../usr/lib/x86_64-linux-gnu/libvulkan_lvp.so"}"#);
+    }
+
+    #[test]
+    fn a_library_beside_the_manifest_is_found_where_it_was_unpacked() {
+        assert_eq!(relocated(r#""./driver.so""#, "usr/lib/browser"), r#""../usr/lib/browser/driver.so""#);
     }
 
     #[test]

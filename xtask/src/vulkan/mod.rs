@@ -27,6 +27,8 @@ pub enum Part {
     Layer,
     /// The reference GLSL compiler, whose offsets the tests compare with ours.
     Glslang,
+    /// The loader and SwiftShader, in place of the machine's drivers.
+    SwiftShader,
 }
 
 impl Part {
@@ -36,6 +38,7 @@ impl Part {
             Self::Driver => "lavapipe",
             Self::Layer => "validation",
             Self::Glslang => "glslang",
+            Self::SwiftShader => "swiftshader",
         }
     }
 
@@ -45,6 +48,7 @@ impl Part {
             Self::Driver => ("usable Vulkan driver", "Mesa's lavapipe"),
             Self::Layer => ("Vulkan validation layer", "the Khronos layer"),
             Self::Glslang => ("GLSL compiler", "glslang"),
+            Self::SwiftShader => ("SwiftShader among its drivers", "Chromium's"),
         }
     }
 }
@@ -55,6 +59,12 @@ impl Part {
 pub fn provide(parts: &[Part], folder: &Path) -> Result<Environment> {
     let mut environment = Environment::new();
     for &part in parts {
+        if part == Part::SwiftShader {
+            let failed = "setting up SwiftShader from Debian's chromium-common failed. On another system, name its \
+                manifest in VK_DRIVER_FILES and leave `swiftshader` out";
+            environment = set_up(part, folder, &environment).context(failed)?;
+            continue;
+        }
         if probe::works(part, &environment)? {
             continue;
         }
