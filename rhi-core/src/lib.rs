@@ -11,6 +11,7 @@ mod error;
 mod format;
 mod hazard;
 mod pitch;
+mod prefetch;
 mod resource;
 mod rule;
 mod state;

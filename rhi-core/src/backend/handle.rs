@@ -38,12 +38,7 @@ impl<K> Raw<K> {
     /// call that is made a little later does not wait for memory.
     #[inline]
     pub(crate) fn prefetch(self) {
-        #[cfg(target_arch = "x86_64")]
-        for line in [self.word, self.word.wrapping_add(64)] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: a prefetch is a hint that reads nothing and cannot fault, whatever the address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(line as usize)) };
-        }
+        crate::prefetch::prefetch(self.word as usize, 2);
     }
 
     /// The data given to [`Raw::new`].

@@ -62,6 +62,12 @@ impl<T: Release> Shared<T> {
         fill(unsafe { &mut (*shared.0.as_ptr()).value }).map(|()| shared)
     }
 
+    /// Starts loading the value and its count.
+    #[inline]
+    pub fn prefetch(&self) {
+        crate::prefetch::prefetch(self.0.addr().get(), size_of::<Node<T>>().div_ceil(64) + 1);
+    }
+
     pub fn is_unique(&self) -> bool {
         self.count().load(Ordering::Acquire) == 1
     }

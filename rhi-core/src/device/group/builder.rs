@@ -155,6 +155,12 @@ impl<'a> GroupBuilder<'a> {
     #[inline]
     fn try_add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> Result<()> {
         const CALL: &str = "bind";
+        if let Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) = resource {
+            // Making a group touches all three, and their misses can overlap.
+            buffer.inner.prefetch();
+            buffer.hot.raw.prefetch();
+            crate::prefetch::prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
+        }
         let (gpu, (binding, ty, declared)) = (self.device.gpu(), self.find(key)?);
         let (resource_id, part) = match resource {
             Resource::Buffer(buffer) => {

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 
-use super::GroupInner;
+use super::{GroupInner, Held};
 use crate::device::Device;
 use crate::device::gpu::fresh_id;
 use crate::device::lifetime::Shared;
@@ -129,7 +129,22 @@ impl Ring {
         // Kept at most half full, a table under churn has short probes and leaves no tombstones.
         self.places.reserve(self.places.len(), hash_of);
         self.places.insert_unique(hash, place as u16, hash_of);
+        self.prefetch_victims();
         (place, evicted)
+    }
+
+    /// The groups that go next have long left the CPU's caches, and freeing one follows two pointers in turn.
+    #[inline]
+    fn prefetch_victims(&self) {
+        if let Some([Some(next), _, Some(later), ..]) = self.entries.get(self.hand..) {
+            later.group.prefetch();
+            next.group.first.iter().for_each(|first| first.raw.prefetch());
+            for member in &next.group.members {
+                if let Held::Buffer(buffer) = &member.held {
+                    buffer.prefetch();
+                }
+            }
+        }
     }
 }
 
