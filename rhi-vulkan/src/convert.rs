@@ -71,7 +71,14 @@ pub fn barrier(barrier: Barrier) -> vk::MemoryBarrier2<'static> {
             (render, Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE),
         ]))
         .dst_stage_mask(Stage::ALL_COMMANDS | flags([(barrier.host_reads, Stage::HOST)]))
-        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | flags([(barrier.host_reads, Access::HOST_READ)]))
+        .dst_access_mask(flags([
+            (true, Access::INDEX_READ | Access::VERTEX_ATTRIBUTE_READ | Access::UNIFORM_READ),
+            (true, Access::SHADER_READ | Access::SHADER_WRITE | Access::TRANSFER_READ | Access::TRANSFER_WRITE),
+            (true, Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE),
+            (true, Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE),
+            (barrier.indirect_reads, Access::INDIRECT_COMMAND_READ),
+            (barrier.host_reads, Access::HOST_READ),
+        ]))
 }
 
 pub fn descriptor_type(ty: BindingType) -> Option<vk::DescriptorType> {

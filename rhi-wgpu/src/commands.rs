@@ -20,8 +20,13 @@ use crate::texture::{Texture, View};
 use crate::transfer::{self, Copier, Texels};
 
 pub(crate) struct List {
-    // Before the encoder, so that it is dropped first.
+    // Before the encoder, so that they are dropped first.
     pass: Pass,
+    /// A compute pass that the core has ended, kept open in case the next one can continue it. Each
+    /// of wgpu's passes costs as much as a dozen dispatches.
+    parked: Option<wgpu::ComputePass<'static>>,
+    /// The label of the last compute pass, unless it is timed.
+    continuable: Option<String>,
     encoder: Option<wgpu::CommandEncoder>,
     finished: Option<wgpu::CommandBuffer>,
     failure: Option<Error>,
@@ -53,6 +58,8 @@ impl List {
     pub fn new(context: Context, copier: Arc<Copier>) -> Self {
         Self {
             pass: Pass::None,
+            parked: None,
+            continuable: None,
             encoder: None,
             finished: None,
             failure: None,
@@ -84,6 +91,7 @@ impl List {
 
     #[inline]
     fn encode(&mut self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        self.parked = None;
         match &mut self.encoder {
             Some(encoder) => record(encoder),
             None => self.misplaced(),
@@ -92,6 +100,7 @@ impl List {
 
     #[inline]
     fn copy(&mut self, record: impl FnOnce(&Copier, &Context, &mut wgpu::CommandEncoder) -> Result<()>) {
+        self.parked = None;
         let Some(encoder) = &mut self.encoder else { return self.misplaced() };
         if let Err(error) = record(&self.copier, &self.context, encoder) {
             self.failure.get_or_insert(error);
@@ -125,6 +134,7 @@ impl Commands for List {
     }
 
     unsafe fn finish(&mut self) -> Result<()> {
+        self.parked = None;
         let encoder = self.encoder.take().ok_or_else(misplaced)?;
         if let Some(failure) = self.failure.take() {
             return Err(failure);
@@ -136,6 +146,7 @@ impl Commands for List {
 
     unsafe fn reset(&mut self) {
         self.pass = Pass::None;
+        self.parked = None;
         self.encoder = None;
         self.finished = None;
         self.failure = None;
@@ -212,6 +223,7 @@ impl Commands for List {
     }
 
     unsafe fn begin_render(&mut self, info: &RenderPassInfo) {
+        self.parked = None;
         let Some(encoder) = &mut self.encoder else { return self.misplaced() };
         // SAFETY: the core's handles are this backend's, and alive.
         let view = |handle| unsafe { View::of(handle) };
@@ -251,6 +263,12 @@ impl Commands for List {
     }
 
     unsafe fn begin_compute(&mut self, label: &str) {
+        let untimed = self.queries.timestamps.is_none();
+        if let Some(pass) = self.parked.take().filter(|_| untimed && self.continuable.as_deref() == Some(label)) {
+            self.pass = Pass::Compute(pass);
+            return;
+        }
+        self.continuable = untimed.then(|| label.into());
         let Some(encoder) = &mut self.encoder else { return self.misplaced() };
         let timestamp_writes =
             std::mem::take(&mut self.queries).timestamps.map(|(queries, first)| wgpu::ComputePassTimestampWrites {
@@ -264,7 +282,9 @@ impl Commands for List {
     }
 
     unsafe fn end_pass(&mut self) {
-        self.pass = Pass::None;
+        if let Pass::Compute(pass) = std::mem::replace(&mut self.pass, Pass::None) {
+            self.parked = Some(pass);
+        }
     }
 
     unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline) {

@@ -350,6 +350,16 @@ pub struct Barrier {
     pub after: Work,
     /// Whether the host reads those writes once the submission completes.
     pub host_reads: bool,
+    /// Whether later commands may read those writes as indirect arguments. That stalls a GPU's
+    /// front end, and doubles the cost of a barrier on NVIDIA's.
+    pub indirect_reads: bool,
+}
+
+impl Barrier {
+    /// A barrier after `work` that serves every later command.
+    pub const fn after(work: Work) -> Self {
+        Self { after: work, host_reads: false, indirect_reads: true }
+    }
 }
 
 /// Where in a command list recording goes on.

@@ -91,7 +91,8 @@ impl BufferInner {
 
     #[inline]
     pub fn access(&self, range: Range<u64>, role: Role) -> Access {
-        Access { resource: self.id, span: Span::bytes(range), role }
+        let holds_arguments = self.usage.contains(BufferUsage::INDIRECT);
+        Access { resource: self.id, span: Span::bytes(range), role, holds_arguments }
     }
 }
 

@@ -131,7 +131,7 @@ impl<'a> Texels<'a> {
     pub fn access(&self, role: Role) -> Access {
         let layers = self.origin[2]..self.origin[2] + self.size[2];
         let span = Span::texels(self.format(), self.aspect, self.mip..self.mip + 1, layers);
-        Access { resource: self.texture.id, span, role }
+        Access::texture(self.texture.id, span, role)
     }
 
     /// Its bytes, if it has any.

@@ -168,7 +168,7 @@ impl TextureInner {
         // A volume's slices count as layers here, so that two of them can be drawn to at once.
         let layers = if info.dimension == ViewDimension::D3 { 0..self.shape.size[2] } else { info.layers.clone() };
         let span = Span::texels(info.format, info.aspect, info.mips.clone(), layers);
-        let read = Access { resource: self.id, span, role: Role::Read };
+        let read = Access::texture(self.id, span, Role::Read);
         let view = Arc::new(View { raw, id: fresh_id(), info, watched, read });
         views.insert(key, view.clone());
         Ok(view)

@@ -95,4 +95,12 @@ pub(crate) struct Access {
     pub resource: u64,
     pub span: Span,
     pub role: Role,
+    /// Whether the resource is a buffer that indirect commands can read.
+    pub holds_arguments: bool,
+}
+
+impl Access {
+    pub fn texture(resource: u64, span: Span, role: Role) -> Self {
+        Self { resource, span, role, holds_arguments: false }
+    }
 }

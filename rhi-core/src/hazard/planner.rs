@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::by_resource::ByResource;
 use super::{Access, Span};
-use crate::backend::Work;
+use crate::backend::{Barrier, Work};
 
 /// How much of what a command touches is in its list of accesses.
 ///
@@ -32,13 +32,14 @@ pub(crate) struct Planner {
     work: Work,
     unlisted_reads: bool,
     unwatched_writes: bool,
+    argument_writes: bool,
     touched: ByResource<Spans>,
 }
 
 impl Planner {
-    /// Adds a command, and returns the work that a barrier before it must wait for, if any.
+    /// Adds a command, and returns the barrier that must come before it, if any.
     #[inline]
-    pub fn admit(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Work> {
+    pub fn admit(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
         let writes_unwatched = listing == Listing::Complete && accesses.iter().any(|access| access.role.writes());
         let must_wait = match listing {
             Listing::Complete => writes_unwatched && self.unlisted_reads,
@@ -52,17 +53,19 @@ impl Planner {
         }
 
         self.work |= work;
+        self.argument_writes |= accesses.iter().any(|access| access.holds_arguments && access.role.writes());
         self.unlisted_reads |= listing == Listing::Watched;
         self.unwatched_writes |= writes_unwatched;
         barrier
     }
 
-    /// Starts afresh, and returns the work that a barrier must wait for to make that true.
-    pub fn drain(&mut self) -> Option<Work> {
+    /// Starts afresh, and returns the barrier that makes that true.
+    pub fn drain(&mut self) -> Option<Barrier> {
         self.touched.clear();
         self.unlisted_reads = false;
         self.unwatched_writes = false;
-        Some(std::mem::take(&mut self.work)).filter(|work| !work.is_empty())
+        let (after, indirect_reads) = (std::mem::take(&mut self.work), std::mem::take(&mut self.argument_writes));
+        (!after.is_empty()).then_some(Barrier { after, host_reads: false, indirect_reads })
     }
 
     /// Notes an access, and returns whether it collides with an earlier one.
@@ -109,6 +112,8 @@ mod tests {
 
     /// Resources below this id can be written by shaders, and so are watched.
     const WATCHED: u64 = 3;
+    /// The one that indirect commands can read.
+    const ARGUMENTS: u64 = 2;
 
     #[derive(Clone, Debug)]
     struct Command {
@@ -126,12 +131,13 @@ mod tests {
         })
     }
 
-    fn admit(planner: &mut Planner, command: &Command) -> Option<Work> {
+    fn admit(planner: &mut Planner, command: &Command) -> Option<Barrier> {
         let listing = if command.work == Work::TRANSFER { Listing::Complete } else { Listing::Watched };
         let listed = command.touches.iter().filter(|(id, ..)| listing == Listing::Complete || *id < WATCHED);
         let accesses: Vec<Access> = listed
             .map(|(id, range, writes)| Access {
                 resource: *id,
+                holds_arguments: *id == ARGUMENTS,
                 span: Span::bytes(range.clone()),
                 role: if *writes { Role::StorageReadWrite } else { Role::Read },
             })
@@ -153,8 +159,10 @@ mod tests {
             let mut planner = Planner::default();
             let mut running: Vec<&Command> = Vec::new();
             for command in &commands {
-                if let Some(finished) = admit(&mut planner, command) {
-                    running.retain(|earlier| !finished.contains(earlier.work));
+                if let Some(barrier) = admit(&mut planner, command) {
+                    let mut touches = running.iter().flat_map(|earlier| &earlier.touches);
+                    prop_assert_eq!(barrier.indirect_reads, touches.any(|(id, _, writes)| *id == ARGUMENTS && *writes));
+                    running.retain(|earlier| !barrier.after.contains(earlier.work));
                 }
                 prop_assert!(!running.iter().any(|earlier| race(earlier, command)));
                 running.push(command);
@@ -170,7 +178,7 @@ mod tests {
                 let touches = vec![(0, at * 8..at * 8 + 4, true), (1, 0..4, false)];
                 assert_eq!(admit(&mut planner, &Command { work, touches }), None);
             }
-            assert_eq!(planner.drain(), Some(work));
+            assert_eq!(planner.drain().map(|barrier| barrier.after), Some(work));
         }
     }
 }

@@ -86,7 +86,7 @@ fn work_added_before_each_of_200_passes_runs_in_order() {
             for pass in 1..=200 {
                 clear_pass(&mut rig, view, Format::R32Sint, [f64::from(-pass); 4]);
                 rig.list.seek(Position::BeforePass);
-                rig.list.barrier(Barrier { after: Work::all(), host_reads: false });
+                rig.list.barrier(Barrier::after(Work::all()));
                 dispatch(&mut rig, pipeline, group);
                 rig.list.seek(Position::End);
             }
@@ -280,7 +280,7 @@ fn shaders_start_with_zeroed_workgroup_memory_and_stay_inside_their_bindings() {
         rig.list.set_group(0, group, &[]);
         rig.list.set_immediates(&200_u32.to_le_bytes());
         for _ in 0..2 {
-            rig.list.barrier(Barrier { after: Work::TRANSFER | Work::COMPUTE, host_reads: false });
+            rig.list.barrier(Barrier::after(Work::TRANSFER | Work::COMPUTE));
             rig.list.dispatch([1; 3]);
         }
         rig.list.end_pass();
@@ -318,7 +318,7 @@ fn a_steady_frame_allocates_nothing() {
             allocations::count(|| {
                 let group = rig.gpu.create_group("", layout, &[Bound::Buffer { buffer, offset: 0, size: 4 }]).unwrap();
                 for _ in 0..20 {
-                    rig.list.barrier(Barrier { after: Work::all(), host_reads: false });
+                    rig.list.barrier(Barrier::after(Work::all()));
                     clear_pass(&mut rig, view, Format::Rgba8Unorm, [0.0; 4]);
                     dispatch(&mut rig, pipeline, group);
                 }

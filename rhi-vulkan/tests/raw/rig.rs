@@ -5,7 +5,7 @@ use rhi_vulkan::backend::*;
 use rhi_vulkan::*;
 
 pub const PITCH: u32 = 256;
-pub const AFTER_TRANSFERS: Barrier = Barrier { after: Work::TRANSFER, host_reads: false };
+pub const AFTER_TRANSFERS: Barrier = Barrier::after(Work::TRANSFER);
 
 pub struct Rig {
     pub list: Box<dyn Commands>,
@@ -87,9 +87,9 @@ impl Rig {
     /// Runs everything recorded and then `copy`, and gives the bytes that `copy` wrote.
     pub unsafe fn read(&mut self, size: u32, copy: impl FnOnce(&mut dyn Commands, RawBuffer)) -> Vec<u8> {
         let buffer = self.buffer(size.into(), BufferUsage::empty(), Memory::Readback);
-        self.list.barrier(Barrier { after: Work::all(), host_reads: false });
+        self.list.barrier(Barrier::after(Work::all()));
         copy(&mut *self.list, buffer);
-        self.list.barrier(Barrier { after: Work::TRANSFER, host_reads: true });
+        self.list.barrier(Barrier { host_reads: true, ..AFTER_TRANSFERS });
         self.run();
         std::slice::from_raw_parts(self.gpu.mapped(buffer).unwrap().as_ptr(), size as usize).to_vec()
     }

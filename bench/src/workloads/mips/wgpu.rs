@@ -102,7 +102,7 @@ pub fn passes(gpu: &Gpu, work: Work) -> Mips {
         }
     }
     let record = move |encoder: &mut wgpu::CommandEncoder| {
-        for (group, view) in &steps {
+        for (group, view) in (0..work.repeats).flat_map(|_| &steps) {
             let ops =
                 wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store };
             let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
@@ -134,7 +134,7 @@ impl Chains for Mips {
 
     fn submit(&mut self) -> Result<()> {
         let mut encoder = self.gpu.encoder();
-        (0..self.work.repeats).for_each(|_| (self.record)(&mut encoder));
+        (self.record)(&mut encoder);
         self.gpu.submit(encoder);
         Ok(())
     }

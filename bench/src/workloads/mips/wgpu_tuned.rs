@@ -34,7 +34,7 @@ pub fn dispatches(gpu: &Gpu, work: Work) -> Mips {
     }
     let record = move |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (groups, pipeline, [x, y]) in &steps {
+        for (groups, pipeline, [x, y]) in (0..work.repeats).flat_map(|_| &steps) {
             pass.set_pipeline(pipeline);
             for group in groups {
                 pass.set_bind_group(0, group, &[]);

@@ -159,7 +159,7 @@ impl Recorder {
         let shape = &texture.shape;
         // Transfers may follow an unzeroed texture at once, so it counts as writing no layer.
         let span = Span::texels(shape.format, Aspect::All, 0..shape.mips, 0..if zero { shape.size[2] } else { 0 });
-        self.before_transfer(&[Access { resource: texture.id, span, role: Role::CopyDestination }]);
+        self.before_transfer(&[Access::texture(texture.id, span, Role::CopyDestination)]);
         // SAFETY: the texture is new, and no submission has prepared it.
         unsafe { self.commands.prepare_texture(texture.raw, zero) };
     }

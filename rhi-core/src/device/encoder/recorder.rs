@@ -105,17 +105,17 @@ impl RecorderState {
 
     /// The barrier behind all work so far, and behind `unplanned` work that it was not told of.
     pub fn wait_for_all(&mut self, unplanned: Work) -> Option<Barrier> {
-        let after = self.planner.as_mut()?.drain().unwrap_or_default() | unplanned;
+        let after = self.planner.as_mut()?.drain().map_or(unplanned, |planned| planned.after | unplanned);
         self.counts.barriers += 1;
-        Some(Barrier { after, host_reads: false })
+        Some(Barrier::after(after))
     }
 
     /// Notes a command, and returns the barrier that must come before it.
     #[inline]
     pub fn plan(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
-        let after = self.planner.as_mut()?.admit(work, listing, accesses)?;
+        let barrier = self.planner.as_mut()?.admit(work, listing, accesses)?;
         self.counts.barriers += 1;
-        Some(Barrier { after, host_reads: false })
+        Some(barrier)
     }
 }
 
@@ -161,8 +161,8 @@ impl Recorder {
         // SAFETY: the list is recording, outside any pass and debug group.
         let finished = unsafe {
             // This is what lets the next encoder start with nothing outstanding.
-            if let Some(after) = state.planner.as_mut().and_then(Planner::drain) {
-                self.commands.barrier(Barrier { after, host_reads: state.memory.has_landings() });
+            if let Some(barrier) = state.planner.as_mut().and_then(Planner::drain) {
+                self.commands.barrier(Barrier { host_reads: state.memory.has_landings(), ..barrier });
             }
             self.commands.finish()
         };

@@ -133,7 +133,7 @@ impl Segments {
                 self.checks.record(device, &mut **commands, state)?;
                 if !device.gpu().properties.managed {
                     state.counts.barriers += 1;
-                    commands.barrier(Barrier { after: Work::COMPUTE, host_reads: false });
+                    commands.barrier(Barrier::after(Work::COMPUTE));
                 }
             }
             if steps_back {
@@ -150,7 +150,7 @@ impl Segments {
     fn finish_attachments(&mut self, device: &Device, recorder: &mut Recorder, route: Route) -> Result<()> {
         let managed = device.gpu().properties.managed;
         // The planner counts these as part of the pass, which wrote the same texels.
-        let barrier = (!managed).then_some(Barrier { after: Work::RENDER, host_reads: false });
+        let barrier = (!managed).then_some(Barrier { indirect_reads: false, ..Barrier::after(Work::RENDER) });
         // SAFETY: the list is recording outside any pass, and the attachments suit these passes too.
         unsafe {
             if route == Route::Direct && self.framebuffer.resolves() {
