@@ -7,8 +7,8 @@
 //! again. So under churn, groups are freed in the order they were made, and both our memory and the
 //! driver's are walked from front to back. Freeing them in hash order is several times slower.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashTable;
 use parking_lot::Mutex;
@@ -17,6 +17,7 @@ use super::{GroupInner, Held};
 use crate::device::Device;
 use crate::device::gpu::fresh_id;
 use crate::device::lifetime::Shared;
+use crate::device::mips::Chain;
 
 /// The places in the ring that one bit of [`Owner::segments`] stands for.
 const SEGMENT: usize = 256;
@@ -29,11 +30,13 @@ pub(crate) struct Owner {
     pub id: u64,
     /// The parts of the ring that may hold a group with this resource. Written under its lock.
     segments: AtomicU64,
+    /// What makes a texture's mips. It holds the texture, so the texture cannot hold it.
+    pub mips: OnceLock<Arc<Chain>>,
 }
 
 impl Owner {
     pub fn new(device: &Device) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), id: fresh_id(), segments: AtomicU64::new(0) })
+        Arc::new(Self { device: device.clone(), id: fresh_id(), segments: AtomicU64::new(0), mips: OnceLock::new() })
     }
 }
 

@@ -21,7 +21,7 @@ use crate::error::{Subject, error, require};
 use crate::hazard::Listing;
 use crate::{Aspect, Color, Dimension, Encoding, Format, FormatCaps, Result, SamplerDesc, TextureUsage, ViewDimension};
 
-/// Everything that one texture's levels need, to be run once. It holds no `Device`, so it can wait
+/// Everything that one texture's levels need. It holds no `Device`, so it can wait
 /// in the device's batch of new resources.
 pub(crate) struct Chain(SmallVec<[Step; 3]>);
 
@@ -82,6 +82,20 @@ impl Chain {
             filter => builder.reduce((texture, levels.start - 1), texture, levels, filter.into())?,
         }
         Ok(Self(builder.steps))
+    }
+
+    /// As [`Chain::new`], but a texture keeps its whole chain, since a target needs it every frame.
+    /// A cut-out's is not kept: it has scratch memory, and runs once.
+    pub fn kept(texture: &Texture, desc: &MipDesc) -> Result<Arc<Self>> {
+        let is_whole = desc.filter.is_none() && desc.levels.is_none();
+        if !is_whole || matches!(texture.inner.mip_filter, MipFilter::Cutout(_)) {
+            return Self::new(texture, desc).map(Arc::new);
+        }
+        if let Some(chain) = texture.owner.mips.get() {
+            return Ok(chain.clone());
+        }
+        let chain = Arc::new(Self::new(texture, desc)?);
+        Ok(texture.owner.mips.get_or_init(|| chain).clone())
     }
 
     /// Records the first step of every chain, then the second, so that they share their barriers.

@@ -14,6 +14,7 @@ mod schedule;
 mod texel;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use chain::Chain;
 pub use cpu::mip_chain;
@@ -123,11 +124,11 @@ impl Encoder {
         desc: &MipDesc,
     ) -> Result<()> {
         let (device, _) = self.ready()?;
-        let mut chains = SmallVec::<[Chain; 1]>::new();
+        let mut chains = SmallVec::<[Arc<Chain>; 1]>::new();
         for texture in textures {
             device.gpu().require_own(CALL, texture.inner.device, texture.label())?;
-            chains.push(Chain::new(texture, desc)?);
+            chains.push(Chain::kept(texture, desc)?);
         }
-        Chain::record(chains.iter(), self)
+        Chain::record(chains.iter().map(|chain| &**chain), self)
     }
 }
