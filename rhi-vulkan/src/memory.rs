@@ -27,9 +27,10 @@ impl Heaps {
             physical_device: adapter.raw,
             debug_settings: Default::default(),
             buffer_device_address: false,
-            // Blocks double, so a small program stays small and a large one needs few allocations.
+            // Blocks double, so a small program stays small. They stop at 64 MiB because the driver
+            // stalls every thread while it clears a new one: 2.4 ms for 256 MiB on an H100.
             allocation_sizes: AllocationSizes::new(32 * MIB, 16 * MIB)
-                .with_max_device_memblock_size(256 * MIB)
+                .with_max_device_memblock_size(64 * MIB)
                 .with_max_host_memblock_size(64 * MIB),
         };
         let allocator = Allocator::new(&desc).map_err(|error| OPEN.driver(format_args!("{error}.")))?;
