@@ -119,6 +119,11 @@ impl<'a> TextureDesc<'a> {
         Self { twin_views: true, ..self }
     }
 
+    /// The format and sizes that it describes.
+    pub fn shape(&self) -> &TextureShape {
+        &self.shape
+    }
+
     /// The checks that need no device.
     pub(super) fn check_levels(&self, subject: Subject) -> Result<()> {
         let TextureShape { size, mips, .. } = self.shape;

@@ -67,6 +67,12 @@ vertex_formats! {
 }
 
 impl VertexFormat {
+    /// The plain format with so many components of so many `bytes` each, if there is one.
+    pub fn find(encoding: Encoding, components: u32, bytes: u32) -> Option<Self> {
+        let row = (components.checked_mul(bytes)?, components, encoding);
+        ROWS.iter().position(|known| *known == row).map(|index| Self::ALL[index])
+    }
+
     /// Bytes in one attribute.
     pub fn size(self) -> u32 {
         ROWS[self as usize].0

@@ -293,10 +293,14 @@ impl<'e> Binder<'e> {
 
     #[inline]
     pub fn set_uniforms(&mut self, uniforms: &Uniforms) {
-        let bytes = uniforms.bytes();
-        let Destination::Binding { group, binding } = uniforms.destination else {
-            return self.set_immediates(0, bytes);
-        };
+        match uniforms.destination {
+            Destination::Binding { group, binding } => self.set_uniforms_at(group, binding, uniforms.bytes()),
+            Destination::Immediates => self.set_immediates(0, uniforms.bytes()),
+        }
+    }
+
+    #[inline]
+    pub fn set_uniforms_at(&mut self, group: u32, binding: u32, bytes: &[u8]) {
         // The same uniforms as before only move an offset.
         if let Some(slot) = self.slots.get_mut(group as usize)
             && let Some(offset) = slot.offsets.iter_mut().find(|offset| offset.binding == binding)

@@ -113,6 +113,26 @@ impl RenderPass<'_> {
         self.segments.framebuffer.size
     }
 
+    /// The format of each colour attachment, by location.
+    pub fn color_formats(&self) -> &[Option<crate::Format>] {
+        crate::device::pipeline::without_trailing_gaps(&self.segments.framebuffer.targets.colors)
+    }
+
+    /// The format of its depth and stencil attachment.
+    pub fn depth_format(&self) -> Option<crate::Format> {
+        self.segments.framebuffer.targets.depth_stencil
+    }
+
+    /// The samples in each pixel of its attachments.
+    pub fn samples(&self) -> u32 {
+        self.segments.framebuffer.targets.samples
+    }
+
+    /// Its first error so far, which [`end`](Self::end) also returns.
+    pub fn status(&self) -> Result<()> {
+        self.binder.outcome()
+    }
+
     /// Sets the pipeline. Groups, uniforms and buffers stay bound.
     #[inline]
     pub fn pipeline(&mut self, pipeline: &RenderPipeline) -> &mut Self {

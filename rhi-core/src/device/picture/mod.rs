@@ -41,6 +41,16 @@ impl Device {
 
     /// Makes a cube from six square images of one size, in the order +X, -X, +Y, -Y, +Z, -Z.
     pub fn cube_from_images<'a>(&self, faces: [impl Into<Pixels<'a>>; 6], options: TextureOptions) -> Result<Texture> {
+        let (desc, texels) = self.cube_texels(faces, options)?;
+        self.texture_from(&desc, &texels)
+    }
+
+    /// As [`Device::image_texels`], for [`Device::cube_from_images`].
+    pub fn cube_texels<'a, 'o>(
+        &self,
+        faces: [impl Into<Pixels<'a>>; 6],
+        options: TextureOptions<'o>,
+    ) -> Result<(TextureDesc<'o>, Cow<'a, [u8]>)> {
         let faces = faces.map(Into::into);
         let [side, _] = faces[0].size();
         for (face, name) in faces.iter().zip(FACES) {
@@ -51,11 +61,11 @@ impl Device {
         }
         let finest = faces.iter().max_by_key(|face| face.sample_bytes()).unwrap_or(&faces[0]);
         let desc = options.apply(TextureDesc::cube(options.format_for(self, finest), side));
-        self.texture_from(&desc, &self.layer_texels(&desc, &faces, options)?)
+        Ok((desc, self.layer_texels(&desc, &faces, options)?))
     }
 
-    /// Describes the texture that `pixels` become, and gives its first level.
-    pub(super) fn image_texels<'a, 'o>(
+    /// Describes the texture that `pixels` become, and gives its first level, to write to one that exists.
+    pub fn image_texels<'a, 'o>(
         &self,
         pixels: Pixels<'a>,
         options: TextureOptions<'o>,

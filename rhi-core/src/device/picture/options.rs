@@ -77,8 +77,9 @@ impl<'a> TextureOptions<'a> {
     }
 
     /// Names it in errors and debuggers. A file's texture is otherwise named after its path.
-    pub fn label(self, label: &'a str) -> Self {
-        Self { label, ..self }
+    pub fn label(self, label: &str) -> TextureOptions<'_> {
+        let Self { label: _, srgb, flip_y, format, mips, mip_filter, usage } = self;
+        TextureOptions { label, srgb, flip_y, format, mips, mip_filter, usage }
     }
 
     pub(super) fn format_for(&self, device: &Device, pixels: &Pixels) -> Format {

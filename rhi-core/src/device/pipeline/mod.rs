@@ -24,13 +24,11 @@ use super::gpu::Gpu;
 use super::group::Member;
 use super::layout::{MOST_GROUPS, Signature};
 use super::lifetime::{Release, Shared};
-use super::uniforms::Destination;
 use super::{Device, GroupLayout, Uniforms, handle_traits};
+use crate::Result;
 use crate::backend::{ComputePipelineInfo, InterfaceInfo, RawComputePipeline, RawRenderPipeline};
-use crate::error::{Subject, error, suggest};
-use crate::pack::Block;
+use crate::error::Subject;
 use crate::reflect::{Binding, Program, on_compiler_stack};
-use crate::{BindingType, Result};
 
 /// What render and compute pipelines have in common. Both dereference to it.
 #[derive(Clone)]
@@ -169,18 +167,12 @@ impl Pipeline {
     /// A zeroed value for the `var<uniform>` or `var<immediate>` called `name`, to give to a pass.
     pub fn uniforms(&self, name: &str) -> Result<Uniforms> {
         let bindings = &self.inner.bindings;
-        let is_uniform = |binding: &&Binding| matches!(binding.ty, BindingType::Uniform { .. });
-        let uniform = bindings.named(name).map(|declared| &declared.binding).filter(is_uniform);
-        let found = uniform
-            .map(|found| (found, Destination::Binding { group: found.group, binding: found.binding }))
-            .or_else(|| Some((bindings.immediates.iter().find(|found| found.name == name)?, Destination::Immediates)));
-        let Some((Binding { layout: Some(layout), .. }, destination)) = found else {
-            let known = self.bindings().map(|(binding, _)| binding).filter(is_uniform).chain(&bindings.immediates);
-            return Err(
-                error!(UnknownBinding, Subject("pipeline", self.label()), "it has no uniform called `{name}`.";
-                "{}", suggest(name, known.map(|binding| &*binding.name))),
-            );
-        };
-        Ok(Uniforms { block: Block::new(name, layout)?, destination })
+        // Where two shaders declare the name, the one that is used comes first.
+        let declared = bindings
+            .named(name)
+            .into_iter()
+            .chain(bindings.declared().iter().filter(|other| other.binding.name != name));
+        let declared = declared.map(|declared| &declared.binding);
+        Uniforms::find(Subject("pipeline", self.label()), name, declared, &bindings.immediates)
     }
 }

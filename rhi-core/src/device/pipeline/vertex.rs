@@ -62,7 +62,7 @@ impl VertexBuffer {
         let (mut attributes, mut next, mut end) = (Vec::new(), 0u64, 0);
         for Attribute { name, format, offset } in &self.attributes {
             let input = inputs.iter().find(|input| input.name == *name);
-            let format = format.or_else(|| input.and_then(natural_format)).ok_or_else(|| match input {
+            let format = format.or_else(|| input.and_then(Varying::vertex_format)).ok_or_else(|| match input {
                 Some(_) => error!(VertexLayout, subject, "no vertex format has the type of `{name}`."; "Give one with `attribute_as`."),
                 None => error!(VertexLayout, subject, "the vertex stage has no input `{name}`.";
                     "{}", suggest(name, inputs.iter().map(|input| &*input.name))),
@@ -93,15 +93,16 @@ impl VertexBuffer {
     }
 }
 
-/// The format that stores an input's own type.
-fn natural_format(input: &Varying) -> Option<VertexFormat> {
-    let encoding = match input.kind {
-        NumberKind::Float => Encoding::Float,
-        NumberKind::Uint => Encoding::Uint,
-        NumberKind::Sint => Encoding::Sint,
-    };
-    let shape = (encoding, input.components, input.components * input.bytes);
-    VertexFormat::ALL.iter().copied().find(|format| (format.encoding(), format.components(), format.size()) == shape)
+impl Varying {
+    /// The vertex format that stores its own type, if there is one.
+    pub fn vertex_format(&self) -> Option<VertexFormat> {
+        let encoding = match self.kind {
+            NumberKind::Float => Encoding::Float,
+            NumberKind::Uint => Encoding::Uint,
+            NumberKind::Sint => Encoding::Sint,
+        };
+        VertexFormat::find(encoding, self.components, self.bytes)
+    }
 }
 
 /// The layout of each slot. With no `buffers`, one holds all the inputs in the order of their declaration.

@@ -107,7 +107,7 @@ impl Surface {
     ///
     /// It first waits until there is room for another frame in flight. It gives `None` for a frame
     /// to skip: when a side is 0, as in a minimised window, and in a browser in place of waiting.
-    pub fn frame(&mut self, size: impl Into<[u32; 2]>) -> Result<Option<Frame<'_>>> {
+    pub fn frame(&mut self, size: impl Into<[u32; 2]>) -> Result<Option<SurfaceFrame<'_>>> {
         let [width, height] = size.into();
         if width == 0 || height == 0 || !self.make_room()? {
             return Ok(None);
@@ -116,7 +116,7 @@ impl Surface {
             let desc = TextureDesc::target(self.format(), width, height).label(self.texture.label());
             self.texture = self.device().texture(&desc)?;
         }
-        Ok(Some(Frame(self)))
+        Ok(Some(SurfaceFrame(self)))
     }
 
     fn make_room(&mut self) -> Result<bool> {
@@ -179,9 +179,9 @@ impl std::fmt::Debug for Surface {
 /// of later frames too, until the size changes.
 #[derive(Debug)]
 #[must_use = "a frame is shown only if it is presented"]
-pub struct Frame<'a>(&'a mut Surface);
+pub struct SurfaceFrame<'a>(&'a mut Surface);
 
-impl Frame<'_> {
+impl SurfaceFrame<'_> {
     /// Its texture.
     pub fn texture(&self) -> &Texture {
         &self.0.texture
@@ -195,7 +195,7 @@ impl Frame<'_> {
     }
 }
 
-impl Deref for Frame<'_> {
+impl Deref for SurfaceFrame<'_> {
     type Target = Texture;
 
     fn deref(&self) -> &Texture {
@@ -203,7 +203,7 @@ impl Deref for Frame<'_> {
     }
 }
 
-impl Drop for Frame<'_> {
+impl Drop for SurfaceFrame<'_> {
     // A frame that is not shown still counts, so that a hidden window queues no more than a visible one.
     fn drop(&mut self) {
         let (_, last_serial) = self.0.device().0.queue.totals();
