@@ -1,6 +1,7 @@
 //! A safe render hardware interface that takes every layout from the shader.
 
 pub mod backend;
+pub mod draw;
 pub mod pack;
 pub mod reflect;
 

@@ -20,6 +20,7 @@ mod bad_input;
 mod binds;
 mod bundles;
 mod compute;
+mod drawing;
 mod indirect;
 mod interrupts;
 mod layout;
@@ -42,6 +43,7 @@ topics! {
     binds,
     bundles,
     compute,
+    drawing,
     indirect,
     interrupts,
     layout,
