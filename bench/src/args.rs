@@ -83,6 +83,6 @@ impl Args {
     }
 
     fn wants(&self, contender: Contender) -> bool {
-        if self.contender.is_empty() { contender != Contender::RhiNull } else { self.contender.contains(&contender) }
+        if self.contender.is_empty() { !contender.is_null() } else { self.contender.contains(&contender) }
     }
 }

@@ -13,6 +13,10 @@ pub enum Contender {
     RhiVulkan,
     /// This RHI on its wgpu backend
     RhiWgpu,
+    /// The drawing layer on the Vulkan backend, with names as strings
+    RhiNames,
+    /// The drawing layer on the Vulkan backend, with names resolved once
+    RhiResolved,
     /// wgpu as its tutorials use it
     Wgpu,
     /// The best hand-written wgpu
@@ -23,12 +27,21 @@ pub enum Contender {
     Ash,
     /// This RHI on a backend that does nothing, to profile the core. Runs only when named
     RhiNull,
+    /// rhi-names on that backend. Runs only when named
+    NullNames,
+    /// rhi-resolved on that backend. Runs only when named
+    NullResolved,
 }
 
 impl Contender {
-    /// Every contender, in the order of the table.
+    /// Every contender but those of the drawing layer, in the order of the table.
     pub const ALL: &[Self] =
         &[Self::RhiVulkan, Self::RhiWgpu, Self::Wgpu, Self::WgpuTuned, Self::Blade, Self::Ash, Self::RhiNull];
+
+    /// Whether it runs on the backend that does nothing, and so has no output.
+    pub fn is_null(self) -> bool {
+        matches!(self, Self::RhiNull | Self::NullNames | Self::NullResolved)
+    }
 }
 
 impl fmt::Display for Contender {

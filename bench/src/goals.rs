@@ -1,6 +1,6 @@
 //! The speed goals, as ratios between two contenders in one run.
 
-use crate::contender::Contender::{self, Ash, Blade, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
+use crate::contender::Contender::{self, Ash, Blade, RhiNames, RhiResolved, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
 use Bound::{Faster, Within};
 
 /// A goal: the workload, our contender, the peer, and how their times compare on the workload's clock.
@@ -16,6 +16,8 @@ pub const GOALS: &[Goal] = &[
     Goal("objects", RhiVulkan, Blade, Faster(2.5)),
     Goal("objects", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("objects", RhiWgpu, Wgpu, Faster(6.0)),
+    Goal("objects", RhiNames, WgpuTuned, Faster(1.0)),
+    Goal("objects", RhiResolved, RhiVulkan, Within(1.3)),
     Goal("draw-threads", RhiVulkan, WgpuTuned, Faster(5.0)),
     Goal("draw-threads", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("dispatch", RhiVulkan, WgpuTuned, Faster(2.5)),
@@ -35,6 +37,13 @@ pub const GOALS: &[Goal] = &[
     Goal("mips", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("mips", RhiWgpu, Wgpu, Faster(15.0)),
 ];
+
+/// A goal that a contender's time for an item on one workload is at most so many times that on another.
+pub struct Flat(pub &'static str, pub Contender, pub &'static str, pub f64);
+
+/// The goals for growth.
+pub const FLAT: &[Flat] =
+    &[Flat("scale-1m", RhiNames, "scale-1k", 1.3), Flat("scale-1m", RhiResolved, "scale-1k", 1.3)];
 
 /// How our time compares with a peer's.
 #[derive(Clone, Copy, Debug)]

@@ -19,7 +19,6 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use crate::args::Args;
-use crate::contender::Contender;
 
 fn main() -> ExitCode {
     match run(&Args::parse()) {
@@ -36,7 +35,7 @@ fn run(args: &Args) -> Result<()> {
         return worker::serve(contender, args.adapter.as_deref().unwrap_or_default());
     }
     let plan = args.plan()?;
-    let needs_gpu = plan.contenders().iter().any(|&contender| contender != Contender::RhiNull);
+    let needs_gpu = plan.contenders().iter().any(|contender| !contender.is_null());
     let adapter = if needs_gpu { setup::ash::choose_adapter(args.adapter.as_deref())? } else { "none".to_owned() };
     if cfg!(debug_assertions) {
         eprintln!("This is a debug build: its times say nothing about speed.");

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::contender::Contender;
-use crate::goals::{Bound, GOALS, Goal};
+use crate::goals::{Bound, FLAT, Flat, GOALS, Goal};
 use crate::session::Timing;
 use crate::workloads::{Clock, WORKLOADS};
 
@@ -51,18 +51,32 @@ impl Report {
                 Bound::Faster(least) => format!("at least {least}x the speed of {peer}"),
                 Bound::Within(most) => format!("at most {most}x the time of {peer}"),
             };
-            Some(format!("{workload:<18}{ours:<12}{goal:<40}{ratio:>7.2}x  {}", if met { "met" } else { "missed" }))
+            Some((workload, ours, goal, (ratio, met)))
         };
-        GOALS.iter().filter_map(line).collect()
+        let flat = |&Flat(workload, ours, base, most): &Flat| {
+            let [large, small] = [workload, base].map(|workload| self.time(workload, ours, Clock::Cpu));
+            Some((
+                workload,
+                ours,
+                format!("at most {most}x its time on {base}"),
+                Bound::Within(most).judge(large?, small?),
+            ))
+        };
+        let judged = GOALS.iter().filter_map(line).chain(FLAT.iter().filter_map(flat));
+        judged
+            .map(|(workload, ours, goal, (ratio, met))| {
+                format!("{workload:<18}{ours:<14}{goal:<40}{ratio:>7.2}x  {}", if met { "met" } else { "missed" })
+            })
+            .collect()
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Adapter: {}\n", self.adapter)?;
-        writeln!(f, "{:<18}{:<12}{:>14}{:>14}{:>9}", "workload", "contender", "cpu ns/item", "wall ns/item", "spread")?;
+        writeln!(f, "{:<18}{:<14}{:>14}{:>14}{:>9}", "workload", "contender", "cpu ns/item", "wall ns/item", "spread")?;
         for Measurement { workload, contender, timing: Timing { cpu_ns, wall_ns }, spread } in &self.results {
-            writeln!(f, "{workload:<18}{contender:<12}{cpu_ns:>14.1}{wall_ns:>14.1}{:>8.0}%", spread * 100.0)?;
+            writeln!(f, "{workload:<18}{contender:<14}{cpu_ns:>14.1}{wall_ns:>14.1}{:>8.0}%", spread * 100.0)?;
         }
         for (title, lines) in [("Goals", &self.goal_lines()), ("Failed", &self.failures)] {
             if !lines.is_empty() {

@@ -79,7 +79,8 @@ impl Serve for Session {
                     Some(gpu) => gpu,
                     closed => closed.insert(Gpu::open(self.contender, &self.adapter)?),
                 };
-                self.prepared = Some(Prepared { job: (workload.prepare)(gpu, items)?, workload, items, frame: 0 });
+                self.prepared =
+                    Some(Prepared { job: workload.job(self.contender, gpu, items)?, workload, items, frame: 0 });
             }
             Request::Run { warm_up, samples } => {
                 let prepared = self.prepared.as_mut().context("no workload is prepared")?;
@@ -87,7 +88,7 @@ impl Serve for Session {
                     prepared.time_frame()?;
                 }
                 let timings = (0..samples).map(|_| prepared.time_frame()).collect::<Result<Vec<_>>>()?;
-                if self.contender != Contender::RhiNull {
+                if !self.contender.is_null() {
                     prepared.check()?;
                 }
                 return Ok(Some(Timing::median(&timings)));

@@ -40,6 +40,9 @@ fn every_contender_produces_the_right_output() {
             assert!(outcome.results.contains(&format!("{workload} {contender}")), "{}", outcome.text);
         }
     }
+    for result in ["objects rhi-names", "objects rhi-resolved", "scale-1k rhi-names", "scale-1m rhi-resolved"] {
+        assert!(outcome.results.contains(&result.to_owned()), "{}", outcome.text);
+    }
     assert!(!outcome.text.contains("rhi-null"));
     assert!(outcome.text.contains("at least 7x the speed of wgpu-tuned"));
 }

@@ -32,9 +32,11 @@ impl Gpu {
     /// Opens the adapter with exactly this name.
     pub fn open(contender: Contender, adapter: &str) -> Result<Self> {
         Ok(match contender {
-            Contender::RhiVulkan => Self::Rhi(rhi::open(rhi_vulkan::open, adapter)?),
+            Contender::RhiVulkan | Contender::RhiNames | Contender::RhiResolved => {
+                Self::Rhi(rhi::open(rhi_vulkan::open, adapter)?)
+            }
             Contender::RhiWgpu => Self::Rhi(rhi::open(rhi_wgpu::open, adapter)?),
-            Contender::RhiNull => Self::Rhi(rhi::open_null()?),
+            Contender::RhiNull | Contender::NullNames | Contender::NullResolved => Self::Rhi(rhi::open_null()?),
             Contender::Wgpu => Self::Wgpu(wgpu::Gpu::open(adapter)?),
             Contender::WgpuTuned => Self::WgpuTuned(wgpu::Gpu::open(adapter)?),
             Contender::Blade => Self::Blade(Arc::new(blade::open(adapter)?)),

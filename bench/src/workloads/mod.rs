@@ -24,6 +24,9 @@ use crate::setup::Gpu;
 pub const WORKLOADS: &[Workload] = &[
     draw::WORKLOAD,
     objects::WORKLOAD,
+    objects::THOUSAND,
+    objects::HUNDRED_THOUSAND,
+    objects::MILLION,
     draw::threads::WORKLOAD,
     dispatch::WORKLOAD,
     draw::groups::WORKLOAD,
@@ -72,6 +75,19 @@ pub struct Workload {
     pub prepare: fn(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>>,
     /// Compares a frame's output with values computed on the CPU.
     pub check: fn(items: u32, frame: u32, output: &[u8]) -> Result<()>,
+}
+
+impl Workload {
+    /// Creates a contender's resources for so many items, on its open device.
+    pub fn job(&self, contender: Contender, gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
+        match (contender, gpu) {
+            (Contender::RhiNames | Contender::NullNames, Gpu::Rhi(device)) => objects::drawing::by_name(device, items),
+            (Contender::RhiResolved | Contender::NullResolved, Gpu::Rhi(device)) => {
+                objects::drawing::resolved(device, items)
+            }
+            _ => (self.prepare)(gpu, items),
+        }
+    }
 }
 
 /// Where a time ends.

@@ -5,6 +5,7 @@
 
 mod ash;
 mod blade;
+pub mod drawing;
 mod rhi;
 mod wgpu;
 mod wgpu_tuned;
@@ -12,7 +13,7 @@ mod wgpu_tuned;
 use anyhow::Result;
 
 use super::{Clock, Job, Workload, grid};
-use crate::contender::Contender;
+use crate::contender::Contender::*;
 use crate::setup::Gpu;
 
 pub const WORKLOAD: Workload = Workload {
@@ -20,10 +21,32 @@ pub const WORKLOAD: Workload = Workload {
     clock: Clock::Cpu,
     items: 10_000,
     quick_items: 300,
-    contenders: Contender::ALL,
+    contenders: &[
+        RhiVulkan,
+        RhiWgpu,
+        RhiNames,
+        RhiResolved,
+        Wgpu,
+        WgpuTuned,
+        Blade,
+        Ash,
+        RhiNull,
+        NullNames,
+        NullResolved,
+    ],
     prepare,
     check: grid::check,
 };
+
+// The same work at other sizes, to show that the time for an object does not depend on their number.
+pub const THOUSAND: Workload = scaled("scale-1k", 1_000);
+pub const HUNDRED_THOUSAND: Workload = scaled("scale-100k", 100_000);
+pub const MILLION: Workload = scaled("scale-1m", 1_000_000);
+
+const fn scaled(name: &'static str, items: u32) -> Workload {
+    let contenders = &[RhiVulkan, RhiNames, RhiResolved, RhiNull, NullNames, NullResolved];
+    Workload { name, items, quick_items: items.ilog10() * 50, contenders, ..WORKLOAD }
+}
 
 const SHADER: &str = include_str!("shader.wgsl");
 
