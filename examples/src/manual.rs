@@ -5,3 +5,9 @@ mod readme {}
 
 #[doc = include_str!("../../docs/mips.md")]
 mod mips {}
+
+#[doc = include_str!("../../docs/getting-started.md")]
+mod getting_started {}
+
+#[doc = include_str!("../../docs/drawing.md")]
+mod drawing {}

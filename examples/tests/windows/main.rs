@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod desktop;
+mod programs;
 mod trouble;
 
 use std::sync::Arc;
