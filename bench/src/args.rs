@@ -22,6 +22,15 @@ pub struct Args {
     /// Also writes the results to FILE
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Also draws the results to FILE, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
+    /// Also reports each contender's peak memory, in a fresh process for each workload
+    #[arg(long)]
+    memory: bool,
+    /// Items in a frame, in place of each workload's own number
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    items: Option<u32>,
     /// Uses the adapter whose name contains TEXT, in any letter case
     #[arg(long, value_name = "TEXT")]
     pub adapter: Option<String>,
@@ -31,7 +40,7 @@ pub struct Args {
     /// Turns that each contender takes [default: 5]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     runs: Option<u32>,
-    /// Timed frames in a turn [default: 11]
+    /// Timed frames in a turn [default: 11, or as many as half a second holds]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     samples: Option<u32>,
     /// Uses few items, runs and samples: enough to check every contender, too few to time it
@@ -65,7 +74,7 @@ impl Args {
             .into_iter()
             .map(|workload| Entry {
                 workload,
-                items: if self.quick { workload.quick_items } else { workload.items },
+                items: self.items.unwrap_or(if self.quick { workload.quick_items } else { workload.items }),
                 contenders: workload.contenders.iter().copied().filter(|&contender| self.wants(contender)).collect(),
             })
             .filter(|entry| !entry.contenders.is_empty())
@@ -78,6 +87,8 @@ impl Args {
             runs: self.runs.unwrap_or(runs),
             samples: self.samples.unwrap_or(samples),
             warm_up,
+            patience: if self.samples.is_some() { Duration::MAX } else { Duration::from_millis(500) },
+            memory: self.memory,
             timeout: Duration::from_secs(self.timeout.into()),
         })
     }

@@ -25,6 +25,7 @@ pub const GOALS: &[Goal] = &[
     Goal("bind-groups", RhiVulkan, WgpuTuned, Faster(5.0)),
     Goal("bind-groups", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("passes", RhiVulkan, WgpuTuned, Faster(2.0)),
+    Goal("scene", RhiVulkan, WgpuTuned, Faster(4.0)),
     Goal("small-writes", RhiVulkan, WgpuTuned, Faster(15.0)),
     Goal("small-writes", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("upload", RhiVulkan, Wgpu, Faster(5.0)),
@@ -36,6 +37,14 @@ pub const GOALS: &[Goal] = &[
     Goal("mips", RhiVulkan, Ash, Faster(10.0)),
     Goal("mips", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("mips", RhiWgpu, Wgpu, Faster(15.0)),
+    Goal("api-open", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-buffer", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-texture", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-shader", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-pipeline", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-pipeline-cached", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-submit", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("api-round-trip", RhiVulkan, Wgpu, Faster(1.0)),
 ];
 
 /// A goal that a contender's time for an item on one workload is at most so many times that on another.

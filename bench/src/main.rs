@@ -4,8 +4,10 @@
 //! a contender needs whatever the workload. `schedule` takes the contenders in turn, each in a `worker` process.
 
 mod args;
+mod chart;
 mod contender;
 mod goals;
+mod memory;
 mod report;
 mod schedule;
 mod session;
@@ -46,6 +48,9 @@ fn run(args: &Args) -> Result<()> {
     if let Some(path) = &args.json {
         let json = serde_json::to_string_pretty(&report)? + "\n";
         std::fs::write(path, json).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    if let Some(path) = &args.chart {
+        std::fs::write(path, chart::draw(&report)).with_context(|| format!("cannot write {}", path.display()))?;
     }
     ensure!(report.failures.is_empty(), "{} of the measurements failed", report.failures.len());
     Ok(())

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use crate::contender::Contender;
 use crate::goals::{Bound, FLAT, Flat, GOALS, Goal};
-use crate::session::Timing;
-use crate::workloads::{Clock, WORKLOADS};
+use crate::memory::Peaks;
+use crate::session::{Timing, Turn};
+use crate::workloads::{Clock, WORKLOADS, Workload};
 
 /// Everything that was measured.
 #[derive(Serialize)]
@@ -34,10 +35,40 @@ pub struct Measurement {
     /// The slowest run less the fastest, as a share of the median, on the workload's clock.
     #[serde(skip)]
     pub spread: f64,
+    /// The 99th percentile of all timed frames, on the workload's clock.
+    #[serde(skip)]
+    pub p99: f64,
+    /// Peak memory, if it was watched.
+    #[serde(skip)]
+    pub peaks: Option<Peaks>,
+}
+
+impl Measurement {
+    /// Sums up at least one turn.
+    pub fn new(workload: &Workload, contender: Contender, turns: &[Turn]) -> Self {
+        let sorted = |timings: &mut dyn Iterator<Item = &Timing>| {
+            let mut times: Vec<f64> = timings.map(|timing| timing.on(workload.clock)).collect();
+            times.sort_by(f64::total_cmp);
+            times
+        };
+        let medians: Vec<_> = turns.iter().map(|turn| Timing::median(&turn.frames)).collect();
+        let (runs, frames) = (sorted(&mut medians.iter()), sorted(&mut turns.iter().flat_map(|turn| &turn.frames)));
+        let timing = Timing::median(&medians);
+        Self {
+            workload: workload.name,
+            contender,
+            timing,
+            spread: (runs[runs.len() - 1] - runs[0]) / timing.on(workload.clock),
+            p99: frames[(frames.len() * 99).div_ceil(100) - 1],
+            // The first turn's, from before any output was read back to be checked.
+            peaks: turns[0].peaks,
+        }
+    }
 }
 
 impl Report {
-    fn time(&self, workload: &str, contender: Contender, clock: Clock) -> Option<f64> {
+    /// A contender's time on a workload, if it was measured.
+    pub fn time(&self, workload: &str, contender: Contender, clock: Clock) -> Option<f64> {
         let found = self.results.iter().find(|result| result.workload == workload && result.contender == contender);
         found.map(|result| result.timing.on(clock))
     }
@@ -65,7 +96,7 @@ impl Report {
         let judged = GOALS.iter().filter_map(line).chain(FLAT.iter().filter_map(flat));
         judged
             .map(|(workload, ours, goal, (ratio, met))| {
-                format!("{workload:<18}{ours:<14}{goal:<40}{ratio:>7.2}x  {}", if met { "met" } else { "missed" })
+                format!("{workload:<22}{ours:<18}{goal:<42}{ratio:>7.2}x  {}", if met { "met" } else { "missed" })
             })
             .collect()
     }
@@ -74,11 +105,18 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Adapter: {}\n", self.adapter)?;
-        writeln!(f, "{:<18}{:<14}{:>14}{:>14}{:>9}", "workload", "contender", "cpu ns/item", "wall ns/item", "spread")?;
-        for Measurement { workload, contender, timing: Timing { cpu_ns, wall_ns }, spread } in &self.results {
-            writeln!(f, "{workload:<18}{contender:<14}{cpu_ns:>14.1}{wall_ns:>14.1}{:>8.0}%", spread * 100.0)?;
+        let [cpu, wall] = ["cpu ns/item", "wall ns/item"];
+        writeln!(f, "{:<22}{:<18}{cpu:>14}{wall:>14}{:>14}{:>9}", "workload", "contender", "p99", "spread")?;
+        let mut memory = Vec::new();
+        for Measurement { workload, contender, timing: Timing { cpu_ns, wall_ns }, spread, p99, peaks } in &self.results
+        {
+            let row = format!("{workload:<22}{contender:<18}");
+            writeln!(f, "{row}{cpu_ns:>14.1}{wall_ns:>14.1}{p99:>14.1}{:>8.0}%", spread * 100.0)?;
+            memory.extend(
+                peaks.map(|Peaks { host, gpu }| format!("{row}{:>8} MiB host{:>8} MiB GPU", host >> 20, gpu >> 20)),
+            );
         }
-        for (title, lines) in [("Goals", &self.goal_lines()), ("Failed", &self.failures)] {
+        for (title, lines) in [("Peak memory", &memory), ("Goals", &self.goal_lines()), ("Failed", &self.failures)] {
             if !lines.is_empty() {
                 writeln!(f, "\n{title}:\n{}", lines.join("\n"))?;
             }

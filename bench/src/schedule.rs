@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::contender::Contender;
 use crate::report::{Measurement, Report};
-use crate::session::{Request, Serve, Session, Timing};
+use crate::session::{Request, Serve, Session, Turn};
 use crate::worker::Worker;
 use crate::workloads::Workload;
 
@@ -22,6 +22,10 @@ pub struct Plan {
     pub samples: u32,
     /// Untimed frames at the start of a turn.
     pub warm_up: u32,
+    /// After this long, a turn stops warming up. After as long again, it stops timing.
+    pub patience: Duration,
+    /// Whether peak memory is reported.
+    pub memory: bool,
     /// How long a worker may take over one request.
     pub timeout: Duration,
 }
@@ -48,16 +52,11 @@ pub fn run(plan: &Plan, adapter: String) -> Report {
     let mut field = Field { plan, adapter: &adapter, servers: BTreeMap::new() };
     let (mut results, mut failures) = (Vec::new(), Vec::new());
     for entry in &plan.entries {
-        let Workload { name: workload, clock, .. } = *entry.workload;
+        let workload = entry.workload.name;
         eprintln!("{workload}: {} items, {} runs of {} samples", entry.items, plan.runs, plan.samples);
         for (contender, outcome) in field.measure(entry) {
             match outcome {
-                Ok(runs) => {
-                    let timing = Timing::median(&runs);
-                    let times = || runs.iter().map(|run| run.on(clock));
-                    let spread = (times().fold(0.0, f64::max) - times().fold(f64::MAX, f64::min)) / timing.on(clock);
-                    results.push(Measurement { workload, contender, timing, spread });
-                }
+                Ok(turns) => results.push(Measurement::new(entry.workload, contender, &turns)),
                 Err(error) => failures.push(format!("{workload}, {contender}: {error:#}")),
             }
         }
@@ -75,10 +74,11 @@ struct Field<'a> {
 
 impl Field<'_> {
     /// Each contender's runs of one workload.
-    fn measure(&mut self, entry: &Entry) -> Vec<(Contender, Result<Vec<Timing>>)> {
+    fn measure(&mut self, entry: &Entry) -> Vec<(Contender, Result<Vec<Turn>>)> {
         let mut outcomes: Vec<_> = entry.contenders.iter().map(|&contender| (contender, Ok(Vec::new()))).collect();
-        let prepare = Request::Prepare { workload: entry.workload.name.to_owned(), items: entry.items };
-        let run = Request::Run { warm_up: self.plan.warm_up, samples: self.plan.samples };
+        let prepare =
+            Request::Prepare { workload: entry.workload.name.to_owned(), items: entry.items, memory: self.plan.memory };
+        let run = Request::Run { warm_up: self.plan.warm_up, samples: self.plan.samples, patience: self.plan.patience };
         let runs = (0..self.plan.runs).map(|_| (&run, "run"));
         for (request, step) in [(&prepare, "set-up")].into_iter().chain(runs).chain([(&Request::Finish, "clean-up")]) {
             for (contender, outcome) in &mut outcomes {
@@ -92,13 +92,16 @@ impl Field<'_> {
                 }
             }
         }
+        if self.plan.memory {
+            self.servers.clear();
+        }
         outcomes
     }
 
-    fn ask(&mut self, contender: Contender, request: &Request) -> Result<Option<Timing>> {
+    fn ask(&mut self, contender: Contender, request: &Request) -> Result<Option<Turn>> {
         let server = match self.servers.entry(contender) {
             Occupied(open) => open.into_mut(),
-            Vacant(slot) if self.plan.contenders().len() == 1 => {
+            Vacant(slot) if self.plan.contenders().len() == 1 && !self.plan.memory => {
                 slot.insert(Box::new(Session::new(contender, self.adapter)))
             }
             Vacant(slot) => slot.insert(Box::new(Worker::spawn(contender, self.adapter, self.plan.timeout)?)),

@@ -1,11 +1,12 @@
 //! Times one contender and checks its output.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::contender::Contender;
+use crate::memory::{Peaks, Watch};
 use crate::setup::Gpu;
 use crate::workloads::{Clock, Job, WORKLOADS, Workload};
 
@@ -38,13 +39,22 @@ impl Timing {
     }
 }
 
+/// What one turn measured.
+#[derive(Serialize, Deserialize)]
+pub struct Turn {
+    /// At least one timed frame.
+    pub frames: Vec<Timing>,
+    /// Peak memory up to the last of them, if it is watched.
+    pub peaks: Option<Peaks>,
+}
+
 /// A step of a measurement.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// Creates a workload's resources.
-    Prepare { workload: String, items: u32 },
-    /// Times some frames and checks the last. Only this step gives a timing.
-    Run { warm_up: u32, samples: u32 },
+    Prepare { workload: String, items: u32, memory: bool },
+    /// Times some frames and checks the last. Only this step gives a turn.
+    Run { warm_up: u32, samples: u32, patience: Duration },
     /// Frees the workload's resources.
     Finish,
 }
@@ -52,7 +62,7 @@ pub enum Request {
 /// Something that carries out one contender's steps.
 pub trait Serve {
     /// Carries out one step.
-    fn serve(&mut self, request: &Request) -> Result<Option<Timing>>;
+    fn serve(&mut self, request: &Request) -> Result<Option<Turn>>;
 }
 
 /// A contender in this process. Its device opens on first use and serves every workload.
@@ -71,27 +81,27 @@ impl Session {
 }
 
 impl Serve for Session {
-    fn serve(&mut self, request: &Request) -> Result<Option<Timing>> {
+    fn serve(&mut self, request: &Request) -> Result<Option<Turn>> {
         match *request {
-            Request::Prepare { ref workload, items } => {
+            Request::Prepare { ref workload, items, memory } => {
                 let workload = WORKLOADS.iter().find(|known| known.name == workload).context("no such workload")?;
                 let gpu = match &mut self.gpu {
                     Some(gpu) => gpu,
                     closed => closed.insert(Gpu::open(self.contender, &self.adapter)?),
                 };
+                let watch = memory.then(|| Watch::new(&self.adapter)).transpose()?;
                 self.prepared =
-                    Some(Prepared { job: workload.job(self.contender, gpu, items)?, workload, items, frame: 0 });
+                    Some(Prepared { job: workload.job(self.contender, gpu, items)?, workload, items, frame: 0, watch });
             }
-            Request::Run { warm_up, samples } => {
+            Request::Run { warm_up, samples, patience } => {
                 let prepared = self.prepared.as_mut().context("no workload is prepared")?;
-                for _ in 0..warm_up {
-                    prepared.time_frame()?;
-                }
-                let timings = (0..samples).map(|_| prepared.time_frame()).collect::<Result<Vec<_>>>()?;
+                prepared.time_frames(warm_up, patience)?;
+                let frames = prepared.time_frames(samples, patience)?;
+                let turn = Turn { frames, peaks: prepared.watch.as_ref().map(Watch::peaks) };
                 if !self.contender.is_null() {
                     prepared.check()?;
                 }
-                return Ok(Some(Timing::median(&timings)));
+                return Ok(Some(turn));
             }
             Request::Finish => self.prepared = None,
         }
@@ -104,9 +114,20 @@ struct Prepared {
     workload: &'static Workload,
     items: u32,
     frame: u32,
+    watch: Option<Watch>,
 }
 
 impl Prepared {
+    /// Times `count` frames, or fewer but at least one if they take longer than `patience`.
+    fn time_frames(&mut self, count: u32, patience: Duration) -> Result<Vec<Timing>> {
+        let (start, mut frames) = (Instant::now(), Vec::new());
+        while frames.len() < count as usize && (frames.is_empty() || start.elapsed() < patience) {
+            frames.push(self.time_frame()?);
+            self.watch.iter_mut().for_each(Watch::sample);
+        }
+        Ok(frames)
+    }
+
     fn time_frame(&mut self) -> Result<Timing> {
         self.frame += 1;
         self.job.advance(self.frame);

@@ -10,12 +10,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::contender::Contender;
-use crate::session::{Request, Serve, Session, Timing};
+use crate::session::{Request, Serve, Session, Turn};
 
 /// Marks a reply, since drivers and layers print to standard output too.
 const REPLY: &str = "bench-reply ";
 
-type Reply = Result<Option<Timing>, String>;
+type Reply = Result<Option<Turn>, String>;
 
 /// The worker's side: answers requests until standard input closes.
 pub fn serve(contender: Contender, adapter: &str) -> Result<()> {
@@ -60,7 +60,7 @@ impl Worker {
 }
 
 impl Serve for Worker {
-    fn serve(&mut self, request: &Request) -> Result<Option<Timing>> {
+    fn serve(&mut self, request: &Request) -> Result<Option<Turn>> {
         // A write fails only when the worker has ended, which the missing reply reports with its status.
         let _ = writeln!(self.requests, "{}", serde_json::to_string(request)?);
         match self.replies.recv_timeout(self.timeout) {

@@ -27,7 +27,17 @@ pub struct Target {
 impl Target {
     /// Opens a pass that clears the target to transparent black.
     pub fn begin_pass<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
+        self.begin_pass_with(encoder, None)
+    }
+
+    /// Opens such a pass with a depth attachment.
+    pub fn begin_pass_with<'a>(
+        &self,
+        encoder: &'a mut wgpu::CommandEncoder,
+        depth_stencil_attachment: Option<wgpu::RenderPassDepthStencilAttachment>,
+    ) -> wgpu::RenderPass<'a> {
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            depth_stencil_attachment,
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: &self.view,
                 depth_slice: None,
@@ -125,10 +135,27 @@ impl Gpu {
         })
     }
 
+    /// A shader module.
+    pub fn shader(&self, wgsl: &str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+    }
+
+    /// A pipeline whose layout is reflected, and so states the least sizes that spare wgpu a check at every dispatch.
+    pub fn compute_pipeline(&self, module: &wgpu::ShaderModule, constants: &[(&str, f64)]) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module,
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            cache: None,
+        })
+    }
+
     /// A pipeline that draws triangles of [`Vertex`] into a [`Target`].
     pub fn render_pipeline(&self, wgsl: &str, groups: &[&wgpu::BindGroupLayout]) -> wgpu::RenderPipeline {
-        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-        let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let module = &self.shader(wgsl);
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
             bind_group_layouts: &groups.iter().copied().map(Some).collect::<Vec<_>>(),

@@ -3,12 +3,14 @@
 //! A workload's `mod.rs` holds what its contenders share (shader, inputs and the check of their output) and its
 //! [`Workload`], which [`WORKLOADS`] lists.
 
+mod api;
 mod dispatch;
 mod draw;
 mod grid;
 mod mips;
 mod objects;
 mod passes;
+mod scene;
 mod small_writes;
 mod streaming;
 mod transfer;
@@ -31,6 +33,7 @@ pub const WORKLOADS: &[Workload] = &[
     dispatch::WORKLOAD,
     draw::groups::WORKLOAD,
     passes::WORKLOAD,
+    scene::WORKLOAD,
     small_writes::WORKLOAD,
     transfer::UPLOAD,
     transfer::UPLOAD_ODD,
@@ -57,6 +60,14 @@ pub const WORKLOADS: &[Workload] = &[
     mips::CUBE,
     mips::TINY,
     mips::BATCH,
+    api::OPEN,
+    api::BUFFER,
+    api::TEXTURE,
+    api::SHADER,
+    api::PIPELINE,
+    api::CACHED_PIPELINE,
+    api::SUBMIT,
+    api::ROUND_TRIP,
 ];
 
 /// A piece of work that several contenders do alike.

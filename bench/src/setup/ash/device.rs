@@ -15,6 +15,28 @@ pub fn choose_adapter(text: Option<&str>) -> Result<String> {
     Ok(adapters.swap_remove(index).name)
 }
 
+/// Tells how much of an adapter's own memory this process uses, through any device.
+pub struct VideoMemory(Instance, vk::PhysicalDevice);
+
+impl VideoMemory {
+    /// Finds the adapter with exactly this name.
+    pub fn new(name: &str) -> Result<Self> {
+        let instance = Instance::new()?;
+        let physical = instance.find(name)?;
+        Ok(Self(instance, physical))
+    }
+
+    /// The bytes in use, or 0 if the driver does not say.
+    pub fn used(&self) -> u64 {
+        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+        // SAFETY: the instance listed the adapter, and a driver skips a structure that it does not know.
+        unsafe { self.0.raw.get_physical_device_memory_properties2(self.1, &mut properties) };
+        let heaps = properties.memory_properties.memory_heaps.into_iter().zip(budget.heap_usage);
+        heaps.filter(|(heap, _)| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)).map(|(_, used)| used).sum()
+    }
+}
+
 struct Instance {
     raw: ash::Instance,
     _library: ash::Entry,
@@ -30,6 +52,11 @@ impl Instance {
         // SAFETY: `info` asks for no layer or extension.
         let raw = unsafe { library.create_instance(&info, None) }.context(FIX)?;
         Ok(Self { raw, _library: library })
+    }
+
+    fn find(&self, name: &str) -> Result<vk::PhysicalDevice> {
+        let adapter = self.adapters()?.into_iter().find(|(_, info)| info.name == name);
+        Ok(adapter.with_context(|| format!("Vulkan does not list {name:?}"))?.0)
     }
 
     fn adapters(&self) -> Result<Vec<(vk::PhysicalDevice, AdapterInfo)>> {
@@ -75,8 +102,7 @@ impl Gpu {
     /// Opens the adapter with exactly this name.
     pub fn open(name: &str) -> Result<Self> {
         let instance = Instance::new()?;
-        let adapter = instance.adapters()?.into_iter().find(|(_, info)| info.name == name);
-        let (physical, _) = adapter.with_context(|| format!("Vulkan does not list {name:?}"))?;
+        let physical = instance.find(name)?;
         // SAFETY: this instance listed `physical`.
         let (properties, families) = unsafe {
             let raw = &instance.raw;

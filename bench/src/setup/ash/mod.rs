@@ -9,6 +9,6 @@ mod pipeline;
 mod scope;
 
 pub use commands::Commands;
-pub use device::{Gpu, choose_adapter};
+pub use device::{Gpu, VideoMemory, choose_adapter};
 pub use pipeline::{Pipeline, SetLayout, SetPool};
 pub use scope::{Buffer, Scope, Target};

@@ -16,16 +16,7 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub fn new(gpu: &Gpu, items: u32) -> Self {
-        let source = wgpu::ShaderSource::Wgsl(SHADER.into());
-        // A reflected layout has the least size of its binding, which spares wgpu a check at every dispatch.
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
+        let pipeline = gpu.compute_pipeline(&gpu.shader(SHADER), &[]);
         let (layout, usage) = (pipeline.get_bind_group_layout(0), BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         let buffers: Vec<_> = counters(items, 0).map(|counter| gpu.buffer_from(&counter, usage)).collect();
         let groups = buffers.iter().map(|buffer| gpu.buffer_group::<Counter>(&layout, buffer)).collect();
