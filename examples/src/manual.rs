@@ -11,3 +11,6 @@ mod getting_started {}
 
 #[doc = include_str!("../../docs/drawing.md")]
 mod drawing {}
+
+#[doc = include_str!("../../docs/transfers.md")]
+mod transfers {}

@@ -34,6 +34,7 @@ mod queries;
 mod rows;
 mod shaders;
 mod splitting;
+mod transfers;
 mod uniforms;
 mod windows;
 mod zeroing;
@@ -55,6 +56,7 @@ topics! {
     queries,
     rows,
     splitting,
+    transfers,
     uniforms,
     windows,
     zeroing,

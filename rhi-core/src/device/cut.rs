@@ -205,6 +205,6 @@ impl Recorder {
 }
 
 /// Gives each of the cuts, in order, its part of the tight bytes of their extent.
-pub(crate) fn split<'a, T>(cuts: impl Iterator<Item = (T, usize)>, mut out: &'a mut [u8]) -> Vec<(T, &'a mut [u8])> {
+pub(crate) fn split<T>(cuts: impl Iterator<Item = (T, usize)>, mut out: &mut [u8]) -> Vec<(T, &mut [u8])> {
     cuts.map(|(cut, size)| (cut, out.split_off_mut(..size).expect("the cuts add up to the extent"))).collect()
 }
