@@ -1,4 +1,4 @@
-//! `objects` on this RHI: one set of uniforms, whose matrix is set by name before each draw.
+//! `objects` on this RHI: one set of uniforms, whose matrix is found by name once and set before each draw.
 
 use anyhow::Result;
 use rhi_core::{Buffer, BufferUsage, Color, Device, RenderPipeline, Texture, Uniforms};
@@ -39,8 +39,9 @@ impl Job for Objects {
         let mut encoder = self.device.encoder();
         let mut pass = encoder.render(self.target.cleared(Color::TRANSPARENT));
         pass.pipeline(&self.pipeline).vertices(0, &self.mesh);
-        for &matrix in &self.scene.matrices {
-            self.object.set("model", matrix)?;
+        let model = self.object.layout().field("model")?;
+        for matrix in &self.scene.matrices {
+            self.object.set(&model, matrix)?;
             pass.uniforms(&self.object).draw(0..3);
         }
         pass.end()?;

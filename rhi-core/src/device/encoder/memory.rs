@@ -77,7 +77,14 @@ impl UniformArena {
     pub fn push(&mut self, bytes: &[u8], alignment: usize) -> Option<u32> {
         let offset = self.0.take(bytes.len(), alignment)?;
         // SAFETY: `take` reserved these bytes of the mapped chunk.
-        unsafe { self.0.base.add(offset).copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len()) };
+        unsafe {
+            let room = self.0.base.add(offset);
+            // One matrix is the usual case. `memcpy`'s wide loads would stall on the stores that just set it.
+            match <&[u8; 64]>::try_from(bytes) {
+                Ok(matrix) => room.cast().write(*matrix),
+                Err(_) => room.copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len()),
+            }
+        }
         Some(offset as u32)
     }
 
