@@ -55,9 +55,18 @@ impl Target {
 impl Gpu {
     /// Opens the Vulkan adapter with exactly this name.
     pub fn open(name: &str) -> Result<Self> {
+        Self::open_with(name, wgpu::InstanceFlags::empty())
+    }
+
+    /// Another device on the same adapter, which checks indirect arguments as wgpu does by default.
+    pub fn checking_indirect(&self) -> Result<Self> {
+        Self::open_with(&self.device.adapter_info().name, wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL)
+    }
+
+    fn open_with(name: &str, flags: wgpu::InstanceFlags) -> Result<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
             backends: wgpu::Backends::VULKAN,
-            flags: wgpu::InstanceFlags::empty(),
+            flags,
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         });
         let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));

@@ -34,6 +34,8 @@ pub const WORKLOADS: &[Workload] = &[
     draw::groups::WORKLOAD,
     passes::WORKLOAD,
     scene::WORKLOAD,
+    draw::bundles::WORKLOAD,
+    draw::indirect::WORKLOAD,
     small_writes::WORKLOAD,
     transfer::UPLOAD,
     transfer::UPLOAD_ODD,

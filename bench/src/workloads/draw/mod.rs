@@ -4,7 +4,9 @@
 
 mod ash;
 mod blade;
+pub mod bundles;
 pub mod groups;
+pub mod indirect;
 mod rhi;
 pub mod threads;
 mod wgpu;

@@ -3,9 +3,13 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use rhi_core::{BindGroup, Buffer, BufferUsage, Color, Device, Encoder, RenderPipeline, Texture};
+use rhi_core::{
+    BindGroup, Buffer, BufferUsage, Color, Device, Encoder, Indirect, RenderBundle, RenderPipeline, Texture,
+};
 
+use super::bundles::Replay;
 use super::groups::{self, Regroup};
+use super::indirect::{DrawIndirect, STRIDE};
 use super::threads::Parallel;
 use super::{SHADER, colors, meshes};
 use crate::setup::rhi;
@@ -114,5 +118,47 @@ impl Regroup for Draw {
 
     fn reused(&self) -> u64 {
         self.device.statistics().group_cache_hits
+    }
+}
+
+impl Replay for Draw {
+    type Bundle = RenderBundle;
+
+    fn bundle(&self) -> Result<RenderBundle> {
+        let mut bundle = self.device.bundle_encoder();
+        bundle.pipeline(&self.pipeline);
+        for (group, mesh) in self.groups.iter().zip(&self.meshes) {
+            bundle.group(group).vertices(0, mesh).draw(0..3);
+        }
+        Ok(bundle.finish()?)
+    }
+
+    fn replay(&self, bundle: &RenderBundle) -> Result<()> {
+        let mut encoder = self.device.encoder();
+        encoder.render(self.target.cleared(Color::TRANSPARENT)).bundle(bundle);
+        Ok(self.device.submit(encoder).map(drop)?)
+    }
+}
+
+impl DrawIndirect for Draw {
+    type Buffer = Buffer;
+
+    fn mesh(&self, bytes: &[u8]) -> Result<Buffer> {
+        Ok(self.device.buffer_from(BufferUsage::VERTEX, bytes)?)
+    }
+
+    fn arguments(&self, bytes: &[u8]) -> Result<Buffer> {
+        Ok(self.device.buffer_from(BufferUsage::INDIRECT, bytes)?)
+    }
+
+    fn draw_indirect(&self, mesh: &Buffer, arguments: &Buffer) -> Result<()> {
+        let mut encoder = self.device.encoder();
+        let mut pass = encoder.render(self.target.cleared(Color::TRANSPARENT));
+        pass.pipeline(&self.pipeline).vertices(0, mesh);
+        for (group, offset) in self.groups.iter().zip((0..).step_by(STRIDE)) {
+            pass.group(group).draw_indirect(Indirect::at(arguments, offset));
+        }
+        pass.end()?;
+        Ok(self.device.submit(encoder).map(drop)?)
     }
 }

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 use wgpu::BufferUsages;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+use super::bundles::Replay;
 use super::groups::{self, Regroup};
+use super::indirect::{DrawIndirect, STRIDE};
 use super::threads::Parallel;
 use super::{SHADER, colors, meshes};
 use crate::setup::wgpu::{Gpu, Target};
@@ -103,5 +106,65 @@ impl Regroup for Draw {
 
     fn adopt(&mut self, groups: Self::Groups) {
         self.groups = groups;
+    }
+}
+
+impl Replay for Draw {
+    type Bundle = wgpu::RenderBundle;
+
+    fn bundle(&self) -> Result<wgpu::RenderBundle> {
+        let mut bundle = self.gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
+            color_formats: &[Some(self.target.texture.format())],
+            sample_count: 1,
+            ..Default::default()
+        });
+        bundle.set_pipeline(&self.pipeline);
+        for (group, mesh) in self.groups.iter().zip(&self.meshes) {
+            bundle.set_bind_group(0, group, &[]);
+            bundle.set_vertex_buffer(0, mesh.slice(..));
+            bundle.draw(0..3, 0..1);
+        }
+        Ok(bundle.finish(&Default::default()))
+    }
+
+    fn replay(&self, bundle: &wgpu::RenderBundle) -> Result<()> {
+        let mut encoder = self.gpu.encoder();
+        self.target.begin_pass(&mut encoder).execute_bundles([bundle]);
+        self.gpu.submit(encoder);
+        Ok(())
+    }
+}
+
+impl DrawIndirect for Draw {
+    type Buffer = wgpu::Buffer;
+
+    fn mesh(&self, contents: &[u8]) -> Result<wgpu::Buffer> {
+        Ok(self.gpu.device.create_buffer_init(&BufferInitDescriptor {
+            label: None,
+            contents,
+            usage: BufferUsages::VERTEX,
+        }))
+    }
+
+    fn arguments(&self, contents: &[u8]) -> Result<wgpu::Buffer> {
+        Ok(self.gpu.device.create_buffer_init(&BufferInitDescriptor {
+            label: None,
+            contents,
+            usage: BufferUsages::INDIRECT,
+        }))
+    }
+
+    fn draw_indirect(&self, mesh: &wgpu::Buffer, arguments: &wgpu::Buffer) -> Result<()> {
+        let mut encoder = self.gpu.encoder();
+        let mut pass = self.target.begin_pass(&mut encoder);
+        pass.set_pipeline(&self.pipeline);
+        pass.set_vertex_buffer(0, mesh.slice(..));
+        for (group, offset) in self.groups.iter().zip((0..).step_by(STRIDE)) {
+            pass.set_bind_group(0, group, &[]);
+            pass.draw_indirect(arguments, offset);
+        }
+        drop(pass);
+        self.gpu.submit(encoder);
+        Ok(())
     }
 }
