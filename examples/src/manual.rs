@@ -14,3 +14,6 @@ mod drawing {}
 
 #[doc = include_str!("../../docs/transfers.md")]
 mod transfers {}
+
+#[doc = include_str!("../../docs/rendering.md")]
+mod rendering {}
