@@ -61,6 +61,11 @@ impl Labels {
 
 /// Whether a debugger, profiler or validator is attached.
 fn has_tool(instance: &Instance, adapter: &Adapter) -> bool {
+    if adapter.is_1_3 {
+        // SAFETY: the adapter is this instance's, and both have Vulkan 1.3.
+        return unsafe { instance.raw.get_physical_device_tool_properties_len(adapter.raw) }
+            .is_ok_and(|count| count > 0);
+    }
     let calls = ext::tooling_info::Instance::new(instance.entry, &instance.raw);
     adapter.has(ext::tooling_info::NAME)
         // SAFETY: the adapter is this instance's and has the extension.
