@@ -16,6 +16,7 @@ pub fn cases(group: &mut Group) {
         a_refused_command_leaves_the_pass_going,
         a_replaced_encoder_fails_and_never_runs,
         a_transient_attachment_starts_as_zero_in_each_pass,
+        a_pass_that_interrupts_another_discards_their_transient_attachment,
         a_transient_texture_is_only_drawn_to,
     );
     let usages = [TextureUsage::RENDER, TextureUsage::RENDER | TextureUsage::TRANSIENT];
@@ -133,6 +134,16 @@ async fn a_transient_attachment_starts_as_zero_in_each_pass(cx: &Cx) -> Outcome 
     cx.render(samples.loaded().resolve(&second), |_| {})?;
     cx.image(&first).await?.is_all(RED)?;
     cx.image(&second).await?.is_all(ZERO)
+}
+
+async fn a_pass_that_interrupts_another_discards_their_transient_attachment(cx: &Cx) -> Outcome {
+    let samples = multisampled(cx, TextureUsage::RENDER | TextureUsage::TRANSIENT)?;
+    let (outer, inner) = (cx.target(2, 2)?, cx.target(2, 2)?);
+    cx.render(samples.cleared(unit(RED)).resolve(&outer), |pass| {
+        _ = pass.interrupt(|encoder| encoder.render(samples.cleared(unit(GREEN)).resolve(&inner)).end());
+    })?;
+    cx.image(&inner).await?.is_all(GREEN)?;
+    cx.image(&outer).await?.is_all(ZERO)
 }
 
 async fn a_transient_texture_is_only_drawn_to(cx: &Cx) -> Outcome {

@@ -68,6 +68,11 @@ impl Queue {
         (submitting.totals, submitting.last_serial)
     }
 
+    /// Keeps submissions from being made until the guard is dropped.
+    pub fn hold_submissions(&self) -> impl Sized {
+        self.submitting.lock()
+    }
+
     /// An open recorder. If none can be had, it has failed already.
     pub fn recorder(&self, label: &str) -> Box<Recorder> {
         let idle = self.idle.lock().pop();

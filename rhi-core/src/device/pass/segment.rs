@@ -158,8 +158,9 @@ impl Segments {
                 self.begin_native(device, recorder, true)?;
                 recorder.commands.end_pass();
             }
-            // An interrupted pass loads even a transient attachment when it resumes.
-            if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent()) {
+            // An interrupted pass loads even a transient attachment when it resumes. A managed backend
+            // zeroes those itself, which is sound because it holds them as unwritten between submissions.
+            if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed) {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
                 recorder.commands.begin_render(&discarded.info("zero discarded"));
                 recorder.commands.end_pass();

@@ -55,7 +55,12 @@ impl RenderPass<'_> {
             }
         }
         let next = device.labelled_encoder(&self.binder.state.label);
+        // wgpu notes a clear only if it holds the texture as unwritten when the list is finished, and
+        // would otherwise zero it before the parts. A transient one is unwritten except in mid-submission.
+        let is_tracked = device.gpu().properties.managed && self.segments.framebuffer.has_transient();
+        let no_submissions = is_tracked.then(|| device.0.queue.hold_submissions());
         self.with_recorder(|_, recorder| recorder.splice(encoders, next))?;
+        drop(no_submissions);
         self.resume(bookmark).map(|()| value)
     }
 

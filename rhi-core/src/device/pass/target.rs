@@ -76,6 +76,10 @@ impl Framebuffer {
         Ok(())
     }
 
+    pub fn has_transient(&self) -> bool {
+        !self.transient.is_empty()
+    }
+
     pub fn resolves(&self) -> bool {
         self.colors.iter().flatten().any(|color| color.resolve.is_some())
     }
