@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use crate::Result;
 
 /// Past this many threads, a copy is bound by memory and the bus.
-pub(crate) const MOST_THREADS: usize = 8;
+#[cfg(not(target_family = "wasm"))]
+const MOST_THREADS: usize = 8;
 
 /// Items that threads take in order, so that the first pieces reach the GPU first.
 pub(crate) struct Shares<I>(Mutex<Option<I>>);

@@ -39,7 +39,7 @@ impl Encoder {
     /// Writes a slice from staging memory that `fill` writes in place, which saves a copy.
     ///
     /// The bytes start as zeros, and are aligned to 8 if the slice starts at a multiple of 4.
-    /// Reading them may be slow. If `fill` fails or panics, nothing is recorded.
+    /// Reading them may be slow. If `fill` fails or panics, nothing is recorded. An empty slice is not filled.
     pub fn write_buffer_with<'a, E: From<Error>>(
         &mut self,
         slice: impl Into<BufferSlice<'a>>,
