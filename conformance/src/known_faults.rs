@@ -7,7 +7,21 @@ pub fn of(backend: &str) -> impl Iterator<Item = KnownFault> {
     FAULTS.iter().filter(move |(backends, _)| backends.contains(&backend)).map(|(_, fault)| *fault)
 }
 
-const FAULTS: &[(&[&str], KnownFault)] = &[];
+/// Seen with the validation layer 1.4.341.
+const fn partial_blocks(case: &'static str) -> KnownFault {
+    KnownFault {
+        driver: "Mesa 26",
+        case,
+        symptom: "SYNC-HAZARD-WRITE-AFTER-WRITE",
+        reason: "the layer reports a second write to a compressed texture across wgpu's barrier, only if a level \
+                 ends inside a block; the bytes are right",
+    }
+}
+
+const FAULTS: &[(&[&str], KnownFault)] = &[
+    (&["wgpu"], partial_blocks("transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
+    (&["wgpu"], partial_blocks("transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
+];
 
 #[cfg(test)]
 mod tests {
