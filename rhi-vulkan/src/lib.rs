@@ -23,6 +23,7 @@ mod pass;
 mod pipeline;
 mod query;
 mod queue;
+mod sample_mask;
 mod sampler;
 mod shader;
 mod surface;

@@ -84,6 +84,7 @@ impl<'a> Stage<'a> {
         };
         let entry = CString::new(info.entry).map_err(|why| failed(&why))?;
         let words = spv::write_vec(info.module, info.info, &gpu.spirv, None).map_err(|why| failed(&why))?;
+        let words = crate::sample_mask::make_arrays(words);
         let create = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: naga wrote the code from a valid module, with capabilities that the device has.
         let module = call.check(unsafe { gpu.raw.create_shader_module(&create, None) })?;
