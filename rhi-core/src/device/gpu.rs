@@ -52,6 +52,9 @@ impl Gpu {
             if !format.is_color() || (float32 && !properties.features.contains(Features::FLOAT32_FILTERABLE)) {
                 caps -= FormatCaps::FILTER;
             }
+            if format == Format::Bgra8Unorm {
+                caps -= FormatCaps::STORAGE_READ_WRITE;
+            }
             if properties.features.contains(format.required_features()) { caps } else { FormatCaps::empty() }
         };
         Self {

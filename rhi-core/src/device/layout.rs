@@ -9,7 +9,8 @@ use super::{Device, GroupBuilder};
 use crate::backend::{LayoutInfo, RawLayout};
 use crate::error::{Subject, require};
 use crate::{
-    BindingType, Features, FormatCaps, LayoutEntry, Limits, Result, SampleType, Stages, StorageAccess, ViewDimension,
+    BindingType, Features, Format, FormatCaps, LayoutEntry, Limits, Result, SampleType, Stages, StorageAccess,
+    ViewDimension,
 };
 
 /// The most groups in a pipeline, and the most dynamic offsets in a group, on any device.
@@ -100,6 +101,9 @@ impl Gpu {
             BindingType::StorageTexture { dimension, format, access } => {
                 require!(!matches!(dimension, ViewDimension::Cube | ViewDimension::CubeArray), BindingType, subject,
                     "binding {binding} is a storage texture of dimension {dimension:?}."; "Use a 2D array.");
+                // SPIR-V has no name for BGRA, and naga declares only that it writes such an image.
+                require!(format != Format::Bgra8Unorm || access == StorageAccess::Write, FormatUnsupported, subject,
+                    "binding {binding} reads Bgra8Unorm as storage."; "Declare it `write`, and read it as a `texture_2d<f32>`.");
                 let mut needed = FormatCaps::STORAGE;
                 needed.set(FormatCaps::STORAGE_READ_WRITE, access == StorageAccess::ReadWrite);
                 self.require_caps(subject, format, needed)

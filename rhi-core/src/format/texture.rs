@@ -19,7 +19,7 @@ bitflags::bitflags! {
         const MULTISAMPLE = 1 << 4;
         /// Use as the target of a resolve.
         const RESOLVE = 1 << 5;
-        /// Use as a write-only or read-only storage texture.
+        /// Use as a write-only or read-only storage texture. `Bgra8Unorm` is only ever written.
         const STORAGE = 1 << 6;
         /// Use as a `read_write` storage texture.
         const STORAGE_READ_WRITE = 1 << 7;

@@ -13,7 +13,7 @@ use crate::device::pipeline::{Targets, without_trailing_gaps};
 use crate::device::view::View;
 use crate::error::{Subject, require};
 use crate::hazard::{Access, Role, Scope, Span};
-use crate::{Aspect, Encoding, Format, FormatCaps, Result, TextureUsage, ViewDimension};
+use crate::{Aspect, Dimension, Encoding, Format, FormatCaps, Result, TextureUsage, ViewDimension};
 
 #[derive(Clone, Default)]
 pub(super) struct Framebuffer {
@@ -199,6 +199,8 @@ impl Checker<'_> {
                 "{label:?} is {size:?} {format:?}, but resolves into {:?} {:?}.", shape.0, into.format(); "Give both one size and format.");
             require!(!into.is_transient(), InvalidAttachment, self.subject,
                 "{label:?} resolves into {:?}, which is transient.", into.texture().label(); "Resolve into a texture that is kept.");
+            require!(into.texture().shape().dimension == Dimension::D2, InvalidAttachment, self.subject,
+                "{label:?} resolves into a slice of a volume."; "Resolve into a 2D texture, and copy that to the slice.");
             self.gpu.require_caps(self.subject, format, FormatCaps::RESOLVE)?;
             self.add(into, &resolved, Aspect::All, Role::Attachment).map(|()| resolved.raw)
         });

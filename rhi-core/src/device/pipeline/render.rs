@@ -4,6 +4,7 @@ use super::stage::{Settings, Stage, settings_methods};
 use super::targets::FixedState;
 use super::{Pipeline, Recipe, Targets, VertexBuffer, VertexNeed, vertex};
 use crate::backend::{InterfaceInfo, RenderPipelineInfo};
+use crate::device::gpu::within;
 use crate::device::{Device, Shader};
 use crate::error::{Subject, error, require};
 use crate::reflect::{EntryPoint, Program};
@@ -206,6 +207,11 @@ impl Device {
         let bindings = settings.bindings(gpu, &stages)?;
 
         let vertex_layouts = vertex::resolve(subject, gpu.limits(), &desc.buffers, &vertex.entry_point().inputs)?;
+        if desc.state.primitive.topology == Topology::Points {
+            let (outputs, limits) = (vertex.entry_point().outputs.len() as u64, gpu.limits());
+            let what = "the number of vertex outputs, with one for the size of a point,";
+            within(subject, what, outputs + 1, "max_inter_stage_variables", limits.max_inter_stage_variables)?;
+        }
         if let Some(fragment) = &fragment {
             check_interface(subject, vertex.entry_point(), fragment.entry_point())?;
         }
