@@ -223,11 +223,13 @@ impl RenderPass<'_> {
     pub fn viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) -> &mut Self {
         let most = self.binder.device.limits().max_texture_size_2d as f32;
         let fits =
-            |start: f32, len: f32| len > 0.0 && len <= most && start >= -2.0 * most && start + len <= 2.0 * most - 1.0;
-        let (rect, depth) = ([x, y, width, height], [depth.start, depth.end]);
+            |start: f32, len: f32| len >= 0.0 && len <= most && start >= -2.0 * most && start + len <= 2.0 * most - 1.0;
+        // WebGPU allows a side of 0 and Vulkan does not. One this short covers as little.
+        let side = |len: f32| if len == 0.0 { f32::EPSILON } else { len };
+        let (rect, depth) = ([x, y, side(width), side(height)], [depth.start, depth.end]);
         let valid = fits(x, width) && fits(y, height) && 0.0 <= depth[0] && depth[0] <= depth[1] && depth[1] <= 1.0;
         self.set_state(DynamicState::Viewport { rect, depth }, valid, || {
-            format!("Use sides above 0 and up to {most}, and a rising range of depth within 0 to 1.")
+            format!("Use sides from 0 to {most}, and a rising range of depth within 0 to 1.")
         })
     }
 
