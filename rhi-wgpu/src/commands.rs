@@ -238,10 +238,21 @@ impl Commands for List {
             })
             .collect();
         let PassQueries { occlusion, timestamps } = std::mem::take(&mut self.queries);
+        // To discard one aspect beside a read-only one, wgpu begins a pass of its own in the wrong
+        // layout. The core zeroes what is discarded, so storing it first does no harm.
+        let mut depth_stencil = info.depth_stencil;
+        if let Some(target) = &mut depth_stencil
+            && target.format.has_depth()
+            && target.format.has_stencil()
+            && let (Some(Ops { store, .. }), None) | (None, Some(Ops { store, .. })) =
+                (&mut target.depth, &mut target.stencil)
+        {
+            *store = true;
+        }
         let desc = wgpu::RenderPassDescriptor {
             label: convert::label(info.label),
             color_attachments: &colors,
-            depth_stencil_attachment: info.depth_stencil.map(|target| wgpu::RenderPassDepthStencilAttachment {
+            depth_stencil_attachment: depth_stencil.map(|target| wgpu::RenderPassDepthStencilAttachment {
                 view: &view(target.view).raw,
                 depth_ops: target.depth.map(|ops| operations(ops, f32::from)),
                 stencil_ops: target.stencil.map(|ops| operations(ops, u32::from)),

@@ -2,7 +2,8 @@
 
 use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
 use rhi_core::{
-    BlendOp, ColorTarget, Cull, DepthStencil, Primitive, Result, StencilFace, Step, Topology, VertexLayout, Winding,
+    BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Step, Topology,
+    VertexLayout, Winding,
 };
 
 use crate::convert;
@@ -162,7 +163,17 @@ fn depth_stencil(state: DepthStencil) -> Result<wgpu::DepthStencilState> {
         depth_fail_op: convert::stencil_op(face.depth_fail),
         pass_op: convert::stencil_op(face.pass),
     };
-    let read_mask = match (state.stencil_read_mask, state.stencil_write_mask) {
+    let (mut front, back) = (face(state.front), face(state.back));
+    let keeps = |face: StencilFace| [face.fail, face.depth_fail, face.pass] == [StencilOp::Keep; 3];
+    let write_mask = if keeps(state.front) && keeps(state.back) { 0 } else { state.stencil_write_mask };
+    // Vulkan needs a reference for every stencil test, and wgpu gives one only to a test that reads
+    // it. An operation that can never apply makes this test seem to.
+    match state.front.compare {
+        Compare::Always if state.uses_stencil() => front.fail_op = wgpu::StencilOperation::Replace,
+        Compare::Never => front.pass_op = wgpu::StencilOperation::Replace,
+        _ => {}
+    }
+    let read_mask = match (state.stencil_read_mask, write_mask) {
         // wgpu skips a test whose masks are both 0, though it can still fail. No stencil has this bit.
         (0, 0) => 1 << 8,
         (read, _) => read.into(),
@@ -172,12 +183,7 @@ fn depth_stencil(state: DepthStencil) -> Result<wgpu::DepthStencilState> {
         format: convert::format(state.format)?,
         depth_write_enabled: has_depth.then_some(state.write),
         depth_compare: has_depth.then_some(convert::compare(state.compare)),
-        stencil: wgpu::StencilState {
-            front: face(state.front),
-            back: face(state.back),
-            read_mask,
-            write_mask: state.stencil_write_mask.into(),
-        },
+        stencil: wgpu::StencilState { front, back, read_mask, write_mask: write_mask.into() },
         bias: wgpu::DepthBiasState {
             constant: state.bias.constant,
             slope_scale: state.bias.slope,
