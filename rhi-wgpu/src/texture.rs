@@ -21,6 +21,10 @@ impl Texture {
         if shape.samples > 1 {
             // wgpu zeroes samples with a render pass.
             usage |= wgpu::TextureUsages::RENDER_ATTACHMENT;
+            // On OpenGL it can make samples only as a renderbuffer, and draws nothing to any others.
+            if context.device.adapter_info().backend == wgpu::Backend::Gl {
+                usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+            }
         }
         let desc = wgpu::TextureDescriptor {
             label: convert::label(info.label),
@@ -62,7 +66,7 @@ impl View {
             // wgpu works out the format of a single aspect.
             format: (info.aspect == Aspect::All).then(|| convert::format(info.format)).transpose()?,
             dimension: Some(convert::view_dimension(dimension)),
-            usage: Some(convert::texture_usage(info.usage)),
+            usage: Some(convert::texture_usage(info.usage) & texture.raw.usage()),
             aspect: convert::aspect(info.aspect),
             base_mip_level: info.mips.start,
             mip_level_count: Some(info.mips.end - info.mips.start),
