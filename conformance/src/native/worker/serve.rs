@@ -73,6 +73,10 @@ impl Log for Inbox {
     }
 
     fn log(&self, record: &Record) {
+        // EGL reports each driver that it tries and passes over while it opens a display.
+        if record.target() == "wgpu_hal::gles::egl" {
+            return;
+        }
         let message = format!("{}: {}", record.target(), record.args());
         lock(&self.0).push((record.level(), message));
     }
