@@ -7,6 +7,8 @@ pub fn of(backend: &str) -> impl Iterator<Item = KnownFault> {
     FAULTS.iter().filter(move |(backends, _)| backends.contains(&backend)).map(|(_, fault)| *fault)
 }
 
+const BOTH: &[&str] = &["vulkan", "wgpu"];
+
 /// Seen with the validation layer 1.4.341.
 const fn partial_blocks(case: &'static str) -> KnownFault {
     KnownFault {
@@ -21,6 +23,24 @@ const fn partial_blocks(case: &'static str) -> KnownFault {
 const FAULTS: &[(&[&str], KnownFault)] = &[
     (&["wgpu"], partial_blocks("transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
+    (
+        BOTH,
+        KnownFault {
+            driver: "Mesa 22.3",
+            case: "attachments::a_resolve_reaches_a_level_and_layer",
+            symptom: "level 1, layer 0",
+            reason: "lavapipe resolves into layer 0, whichever layer the view shows; Mesa 26 and SwiftShader do not",
+        },
+    ),
+    (
+        &["wgpu"],
+        KnownFault {
+            driver: "Vulkan",
+            case: "raster::a_shader_can_mask_samples",
+            symptom: "SampleMask-04359",
+            reason: "wgpu gives Vulkan a scalar sample mask, where SPIR-V needs an array; the pixels are right",
+        },
+    ),
 ];
 
 #[cfg(test)]

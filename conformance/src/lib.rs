@@ -27,6 +27,7 @@ pub mod hooks;
 mod cases;
 mod harness;
 mod known_faults;
+mod models;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 

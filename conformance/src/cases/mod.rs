@@ -16,6 +16,7 @@ macro_rules! topics {
     };
 }
 
+mod attachments;
 mod bad_input;
 mod binds;
 mod bundles;
@@ -26,38 +27,65 @@ mod interrupts;
 mod layout;
 mod lifetime;
 mod marks;
+mod blending;
+mod builtins;
+mod depth_stencil;
+mod features;
+mod formats;
+mod limits;
+mod mesh;
 mod mips;
 mod order;
 mod pictures;
+mod probe;
 mod programs;
 mod queries;
+mod raster;
+mod robustness;
 mod rows;
+mod rules;
+mod sampling;
 mod shaders;
 mod splitting;
 mod transfers;
+mod stages;
 mod uniforms;
+mod vertex_input;
 mod windows;
 mod zeroing;
 
 topics! {
+    attachments,
     bad_input,
     binds,
+    blending,
+    builtins,
     bundles,
     compute,
+    depth_stencil,
     drawing,
+    features,
+    formats,
     indirect,
     interrupts,
     layout,
     lifetime,
+    limits,
     mips,
     order,
     pictures,
     programs,
     queries,
+    raster,
+    robustness,
     rows,
+    rules,
+    sampling,
     splitting,
+    stages,
     transfers,
     uniforms,
+    vertex_input,
     windows,
     zeroing,
 }

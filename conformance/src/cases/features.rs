@@ -1,0 +1,83 @@
+//! A feature that is off is refused, and portable mode turns off all that WebGPU does not promise.
+
+use rhi_core::{Features, Format, FormatCaps, Limits, Result, Rule, SamplerDesc, TextureDesc};
+
+use super::mesh::mesh;
+use crate::*;
+
+type Use = fn(&Cx) -> Result<()>;
+
+fn texture(cx: &Cx, desc: TextureDesc) -> Result<()> {
+    cx.texture(&desc).map(drop)
+}
+
+fn kernel(cx: &Cx, head: &str, value: &str) -> Result<()> {
+    let main = format!("@compute @workgroup_size(1) fn main() {{ out = u32({value}); }}");
+    cx.kernel(&format!("{head} @group(0) @binding(0) var<storage, read_write> out: u32; {main}")).map(drop)
+}
+
+const USES: [(Features, Use); 12] = [
+    (Features::TEXTURE_BC, |cx| texture(cx, TextureDesc::new(Format::Bc7RgbaUnorm, 4, 4))),
+    (Features::TEXTURE_ETC2, |cx| texture(cx, TextureDesc::new(Format::EacR11Unorm, 4, 4))),
+    (Features::TEXTURE_ASTC, |cx| texture(cx, TextureDesc::new(Format::Astc4x4Unorm, 4, 4))),
+    (Features::TEXTURE_NORM16, |cx| texture(cx, TextureDesc::new(Format::R16Unorm, 1, 1))),
+    (Features::DEPTH32_STENCIL8, |cx| texture(cx, TextureDesc::target(Format::Depth32FloatStencil8, 1, 1))),
+    (Features::TWIN_VIEWS, |cx| texture(cx, TextureDesc::new(Format::Rgba8Unorm, 1, 1).twin_views())),
+    (Features::CUBE_ARRAYS, |cx| texture(cx, TextureDesc::cube_array(Format::R8Unorm, 1, 1))),
+    (Features::DEPTH_CLAMP, |cx| cx.render_pipeline(&mesh(cx)?.depth_clamp(true)).map(drop)),
+    (Features::SHADER_F16, |cx| kernel(cx, "enable f16;", "f16(out) * 2")),
+    (Features::SUBGROUPS, |cx| kernel(cx, "", "subgroupAdd(out)")),
+    (Features::IMMEDIATES, |cx| kernel(cx, "var<immediate> given: u32;", "given")),
+    (Features::DUAL_SOURCE_BLENDING, |cx| {
+        let fragment = "enable dual_source_blending;
+            struct Both { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f }
+            @fragment fn main() -> Both { return Both(); }";
+        cx.cover(fragment, Format::Rgba8Unorm).map(drop)
+    }),
+];
+
+pub fn cases(group: &mut Group) {
+    for (feature, attempt) in USES {
+        let name = feature.iter_names().next().map_or("", |(name, _)| name);
+        group.add(format!("a_feature_works_only_while_it_is_on::{name}"), async move |cx| {
+            if cx.features().contains(feature) {
+                attempt(cx)?;
+            }
+            // One device serves every row, since opening one costs more than all of them.
+            let bare = cx.with(|options| options.without(Features::all())).await?;
+            cx.refused_naming(attempt(&bare), Rule::MissingFeature, &[name]).map(drop)
+        });
+    }
+    add!(group, float32_is_filtered_only_with_its_feature, portable_mode_offers_no_more_than_webgpu_promises);
+}
+
+async fn float32_is_filtered_only_with_its_feature(cx: &Cx) -> Outcome {
+    let bind = |cx: &Cx| {
+        let fragment = "@group(0) @binding(0) var t: texture_2d<f32>; @group(0) @binding(1) var s: sampler;
+            @fragment fn main(in: Cover) -> @location(0) vec4f { return textureSample(t, s, in.uv); }";
+        let (pipeline, linear) = (cx.cover(fragment, Format::Rgba8Unorm)?, cx.sampler(&SamplerDesc::linear())?);
+        let texture = cx.texture(&TextureDesc::new(Format::R32Float, 1, 1))?;
+        pipeline.group(0).bind("t", &texture).bind("s", &linear).build()
+    };
+    same(bind(cx).is_ok(), cx.features().contains(Features::FLOAT32_FILTERABLE))?;
+    cx.refused(bind(&cx.portable().await?), Rule::Unfilterable)
+}
+
+async fn portable_mode_offers_no_more_than_webgpu_promises(cx: &Cx) -> Outcome {
+    let cx = cx.portable().await?;
+    same(cx.features() - Features::TWIN_VIEWS - Features::CUBE_ARRAYS, Features::empty())?;
+    same(cx.limits().intersection(&Limits::default()), *cx.limits())?;
+    same(
+        [cx.limits().uniform_alignment, cx.limits().storage_alignment, cx.limits().max_immediate_size],
+        [256, 256, 0],
+    )?;
+    // Desktop GPUs can do each of these, and a browser need not.
+    let lacks = [
+        (Format::Bc1RgbaUnorm, FormatCaps::SAMPLE),
+        (Format::R8Unorm, FormatCaps::STORAGE),
+        (Format::Rgba8Unorm, FormatCaps::STORAGE_READ_WRITE),
+        (Format::Rg11b10Ufloat, FormatCaps::RENDER),
+        (Format::Rgba32Float, FormatCaps::BLEND | FormatCaps::FILTER | FormatCaps::MULTISAMPLE),
+    ];
+    lacks.into_iter().try_for_each(|(format, caps)| same(cx.format_caps(format) & caps, FormatCaps::empty()))
+}
