@@ -5,7 +5,7 @@ use rhi_core::{
     TextureUsage, Topology,
 };
 
-use super::probe::{EVERY_USE, evaluate};
+use super::probe::evaluate;
 use super::shaders::SOLID_GREEN;
 use crate::*;
 
@@ -16,7 +16,6 @@ pub fn cases(group: &mut Group) {
         group,
         a_fragment_stage_writes_a_storage_buffer_and_texture,
         a_vertex_stage_reads_storage_and_textures,
-        one_texture_is_sampled_and_read_as_storage_at_once,
         dynamic_offsets_move_storage_windows_apart,
         a_runtime_array_is_as_long_as_its_binding,
         a_dispatch_numbers_its_groups_along_three_axes,
@@ -107,14 +106,6 @@ async fn a_vertex_stage_reads_storage_and_textures(cx: &Cx) -> Outcome {
     let group = pipeline.group(0).bind("corners", &corners).bind("palette", &palette).build()?;
     cx.render(target.loaded(), |pass| _ = pass.pipeline(&pipeline).group(&group).draw(0..3))?;
     cx.image(&target).await?.is_all(BLUE)
-}
-
-async fn one_texture_is_sampled_and_read_as_storage_at_once(cx: &Cx) -> Outcome {
-    let texture = cx.texture_from(&TextureDesc::new(Format::R32Uint, 1, 1).usage(EVERY_USE), &[7u32])?;
-    let both =
-        ["var a: texture_2d<u32>", "var b: texture_storage_2d<r32uint, read>"].map(|var| (var, (&texture).into()));
-    let sum = evaluate(cx, &both, "u32", "textureLoad(a, vec2(0), 0) + textureLoad(b, vec2(0))", 1).await?;
-    same(sum, [[14.0, 0.0, 0.0, 2.0]])
 }
 
 async fn dynamic_offsets_move_storage_windows_apart(cx: &Cx) -> Outcome {

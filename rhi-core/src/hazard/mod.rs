@@ -67,6 +67,8 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Read,
+    /// Of a texture. wgpu cannot also sample it then: Vulkan would be told two layouts.
+    StorageRead,
     CopyDestination,
     StorageWrite,
     StorageReadWrite,
@@ -75,12 +77,13 @@ pub(crate) enum Role {
 
 impl Role {
     pub fn writes(self) -> bool {
-        self != Self::Read
+        !matches!(self, Self::Read | Self::StorageRead)
     }
 
     pub fn describe(self) -> &'static str {
         match self {
             Self::Read => "read",
+            Self::StorageRead => "read as storage",
             Self::CopyDestination => "copied to",
             Self::StorageWrite => "written as storage",
             Self::StorageReadWrite => "read and written as storage",

@@ -76,6 +76,7 @@ impl Member {
     pub fn access(&self, ty: BindingType) -> Option<Access> {
         let role = match ty {
             BindingType::StorageTexture { access: StorageAccess::Write, .. } => Role::StorageWrite,
+            BindingType::StorageTexture { access: StorageAccess::Read, .. } => Role::StorageRead,
             _ if ty.is_writable() => Role::StorageReadWrite,
             _ => Role::Read,
         };
