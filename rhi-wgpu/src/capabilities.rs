@@ -1,6 +1,6 @@
 //! What an open device can do, in the core's terms.
 
-use rhi_core::{Features, Format, FormatCaps, Limits, NumberKind};
+use rhi_core::{Encoding, Features, Format, FormatCaps, Limits, NumberKind};
 
 use crate::convert;
 
@@ -126,10 +126,12 @@ pub(crate) fn format_caps(adapter: &wgpu::Adapter, device: &wgpu::Device, format
         && (format != Format::Bgra8Unorm || enabled.contains(wgpu::Features::BGRA8UNORM_STORAGE));
 
     // wgpu's OpenGL copies read through a colour attachment, and skip what cannot be one.
+    // They also turn negative normalised values into 0.
     let attachable = format.is_color() && !format.is_compressed() && format != Format::Rgb9e5Ufloat;
+    let copied = attachable && format.encoding() != Encoding::Snorm;
 
     let mut caps = FormatCaps::SAMPLE;
-    caps.set(FormatCaps::COPY_SOURCE, attachable || adapter.get_info().backend != wgpu::Backend::Gl);
+    caps.set(FormatCaps::COPY_SOURCE, copied || adapter.get_info().backend != wgpu::Backend::Gl);
     caps.set(FormatCaps::FILTER, filter);
     caps.set(FormatCaps::RENDER, render);
     caps.set(FormatCaps::BLEND, render && blend);

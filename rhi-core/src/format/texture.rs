@@ -24,7 +24,7 @@ bitflags::bitflags! {
         /// Use as a `read_write` storage texture.
         const STORAGE_READ_WRITE = 1 << 7;
         /// Being read back or copied from. Part of WebGPU; OpenGL lacks it for compressed, depth,
-        /// stencil and shared-exponent formats.
+        /// stencil, signed normalised and shared-exponent formats.
         const COPY_SOURCE = 1 << 8;
     }
 }
