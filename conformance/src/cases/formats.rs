@@ -128,6 +128,7 @@ async fn blocks_decode(cx: &Cx, format: Format) -> Outcome {
     let [width, height] = upper.size;
     let texture =
         cx.texture_from(&TextureDesc::new(format, width, 2 * height), &[upper.bytes, lower.bytes].concat())?;
+    cx.needs_format(Format::Rgba32Float, FormatCaps::RENDER)?;
     // In a fragment stage, since SwiftShader decodes blocks only before a draw.
     let blit = cx.cover(BLIT, Format::Rgba32Float)?;
     let target = cx.texture(&TextureDesc::target(Format::Rgba32Float, width, 2 * height))?;
@@ -216,7 +217,7 @@ fn storage_type(format: Format, access: &str) -> String {
 }
 
 async fn a_shader_stores_each_value(cx: &Cx, format: Format) -> Outcome {
-    cx.needs_format(format, FormatCaps::STORAGE)?;
+    cx.needs_format(format, FormatCaps::STORAGE | FormatCaps::COPY_SOURCE)?;
     let (texel, desc) =
         (Texel::of(format), TextureDesc::new(format, COUNT, 1).usage(TextureUsage::STORAGE | TextureUsage::SAMPLED));
     let (source, level) = match format {

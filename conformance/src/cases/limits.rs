@@ -157,13 +157,13 @@ pub fn cases(group: &mut Group) {
 }
 
 async fn colour_bytes_are_counted_as_webgpu_counts_them(cx: &Cx) -> Outcome {
-    use Format::{R8Unorm, R32Float, Rgba8Unorm, Rgba32Float};
+    use Format::{R8Unorm, R32Uint, Rgba8Unorm, Rgba32Uint};
     let cx = cx.portable().await?;
     // RGBA8 counts as 8 bytes, and a 32-bit channel starts at a multiple of 4.
     targets(&cx, &[Rgba8Unorm; 4])?;
-    targets(&cx, &[Rgba32Float, R32Float, Rgba8Unorm, R8Unorm, R8Unorm])?;
+    targets(&cx, &[Rgba32Uint, R32Uint, Rgba8Unorm, R8Unorm, R8Unorm])?;
     cx.refused_naming(targets(&cx, &[Rgba8Unorm; 5]), Rule::LimitExceeded, &["40", "32"])?;
-    cx.refused(targets(&cx, &[R8Unorm, R32Float, Rgba8Unorm, Rgba32Float, R8Unorm]), Rule::LimitExceeded)
+    cx.refused(targets(&cx, &[R8Unorm, R32Uint, Rgba8Unorm, Rgba32Uint, R8Unorm]), Rule::LimitExceeded)
 }
 
 async fn a_buffer_past_the_limit_is_refused(cx: &Cx) -> Outcome {

@@ -51,7 +51,7 @@ fn dispatch(cx: &Cx, variables: [&str; 2], statement: &str, [a, b]: [Resource; 2
 }
 
 fn storage(cx: &Cx) -> Result<Texture> {
-    cx.texture(&TextureDesc::new(Format::R32Float, 4, 4).usage(EVERY_USE).mips())
+    cx.texture(&TextureDesc::new(Format::R32Float, 4, 4).usage(TextureUsage::SAMPLED | TextureUsage::STORAGE).mips())
 }
 
 const WRITTEN: &str = "var<storage, read_write> a: u32";

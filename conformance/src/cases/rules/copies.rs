@@ -112,7 +112,7 @@ pub fn rows(t: &mut Table) {
         to_rows(cx, layers(cx)?.mip(0), 0..4096, Pitch::new(128))
     });
     t.refuses("rows_that_start_within_a_texel", Rule::Misaligned, "the offset", |cx| {
-        to_rows(cx, target(cx, Format::Rg32Float)?.mip(0), 4..4096, Pitch::new(256))
+        to_rows(cx, target(cx, Format::Rg32Uint)?.mip(0), 4..4096, Pitch::new(256))
     });
     t.refuses("stencil_rows_that_start_within_a_word", Rule::Misaligned, "the offset", |cx| {
         to_rows(cx, target(cx, BOTH)?.mip(0).aspect(Aspect::Stencil), 1..4096, Pitch::new(256))

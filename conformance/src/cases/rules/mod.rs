@@ -3,6 +3,7 @@
 
 mod bindings;
 mod copies;
+mod machine;
 mod passes;
 mod pipelines;
 mod resources;
@@ -15,6 +16,7 @@ use crate::*;
 pub fn cases(group: &mut Group) {
     let table = &mut Table(group);
     resources::rows(table);
+    machine::rows(table);
     copies::rows(table);
     bindings::rows(table);
     pipelines::rows(table);
