@@ -25,9 +25,8 @@ fn unnamed(prefix: &str, names: impl IntoIterator<Item = String>) -> Vec<String>
 
 #[test]
 fn every_rule_has_a_case() {
-    // No backend's device decides these: the first keeps one from opening, and the others are about files.
-    let beyond_a_device = [Rule::NoValidationLayer, Rule::Io, Rule::InvalidFile];
-    let rules = Rule::ALL.iter().filter(|rule| !beyond_a_device.contains(rule));
+    // Without the validation layer, no case can open its device.
+    let rules = Rule::ALL.iter().filter(|rule| **rule != Rule::NoValidationLayer);
     let missing = unnamed("Rule::", rules.map(Rule::to_string));
     assert!(missing.is_empty(), "no case expects {missing:?}; add a row under src/cases/rules");
 }

@@ -142,6 +142,7 @@ async fn blocks_decode(cx: &Cx, format: Format) -> Outcome {
     let tolerance = match &name[..3] {
         "Bc1" | "Bc2" | "Bc3" | "Bc4" | "Bc5" => within(0.035, "BC1 to BC5 may interpolate 3% off, and then round"),
         "Bc6" => EXACT,
+        _ if name.ends_with("Snorm") => within(2.0 / 255.0, "a decoder may keep only 8 bits, from -1 to 1"),
         _ => within(1.0 / 255.0, "a decoder may keep only 8 bits, and may approximate the sRGB curve"),
     };
     close(loaded.as_flattened(), [upper.texels, lower.texels].concat().as_flattened(), tolerance)
