@@ -17,3 +17,6 @@ mod transfers {}
 
 #[doc = include_str!("../../docs/rendering.md")]
 mod rendering {}
+
+#[doc = include_str!("../../docs/from-wgpu.md")]
+mod from_wgpu {}

@@ -156,3 +156,49 @@ fn everything_is_destroyed_once_when_the_device_goes_first() -> Result<()> {
     assert_eq!(destroyed.collect::<std::collections::HashSet<_>>().len(), created);
     Ok(())
 }
+
+#[test]
+fn a_frame_makes_only_the_native_calls_that_its_work_needs() -> Result<()> {
+    let rig = Rig::new()?;
+    let pipeline = rig.pipeline(Cull::None)?;
+    let (plain, buffer) = (rig.device.texture(&TextureDesc::new(Format::Rgba8Unorm, 4, 4))?, rig.buffer()?);
+    let [first, second, last] = [rig.texture()?, rig.texture()?, rig.texture()?];
+    let (camera, object) = (pipeline.group(0).bind("camera", &buffer).build()?, pipeline.uniforms("object")?);
+    let frame = || {
+        let mut encoder = rig.device.encoder();
+        (0..4).try_for_each(|column| encoder.write_buffer(&buffer, 16 * column, &[0f32; 4]))?;
+        for (target, source) in [(&first, &plain), (&second, &plain), (&last, &first)] {
+            let mut pass = encoder.render(target.cleared(Color::BLACK));
+            pass.group(&camera).group(&pipeline.group(1).bind("albedo", source).build()?);
+            for _ in 0..100 {
+                pass.pipeline(&pipeline).vertices(0, &buffer).uniforms(&object).draw(0..3);
+            }
+            pass.end()?;
+        }
+        rig.device.submit(encoder)?.wait()
+    };
+    frame()?;
+    rig.count([]);
+    frame()?;
+
+    let mut calls = std::collections::BTreeMap::new();
+    rig.null.take_calls().iter().for_each(|call| *calls.entry(call.method).or_insert(0) += 1);
+    // A barrier after the writes, one before the pass that samples the first, and one at the end.
+    let expected = [
+        ("barrier", 3),
+        ("begin", 1),
+        ("begin_render", 3),
+        ("draw", 300),
+        ("end_pass", 3),
+        ("finish", 1),
+        ("reset", 1),
+        ("seek", 4),
+        ("set_group", 303),
+        ("set_render_pipeline", 3),
+        ("set_vertices", 3),
+        ("submit", 1),
+        ("update_buffer", 4),
+    ];
+    assert_eq!(calls, expected.into());
+    Ok(())
+}
