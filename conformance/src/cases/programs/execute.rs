@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rhi_core::{
-    BindGroup, Buffer, BufferSlice, BufferUsage, Encoder, Format, IndexFormat, Pipeline, Pitch, Readback, Texture,
+    BindGroup, Buffer, BufferSlice, BufferUsage, Encoder, Format, IndexFormat, Indirect, Pipeline, Pitch, Readback, Texture,
     TextureDesc, TextureRegion, Uniforms, ViewDesc,
 };
 
@@ -13,6 +13,11 @@ use crate::{Outcome, unit};
 
 /// The words that each call of a pass has in the buffer of indices and arguments.
 const ARGUMENT_WORDS: usize = 4;
+
+/// Where those of a pass's call `number` start.
+fn arguments_of(number: usize) -> u64 {
+    (number * ARGUMENT_WORDS * 4) as u64
+}
 
 /// A program's resources. Those that it has dropped are `None`.
 pub struct Machine<'a> {
@@ -186,9 +191,10 @@ impl Machine<'_> {
                         instances = instance..instance + 1;
                     }
                     match via {
-                        Via::Direct | Via::Indirect => pass.draw_instanced(0..3, instances),
+                        Via::Direct => pass.draw_instanced(0..3, instances),
+Via::Indirect => pass.draw_indirect(Indirect::at(&self.arguments, arguments_of(number))),
                         Via::Indices => pass
-                            .indices(self.arguments_of(number), IndexFormat::Uint32)
+                            .indices(self.arguments.slice(arguments_of(number)..), IndexFormat::Uint32)
                             .draw_indexed_instanced(0..3, -(index as i32), instances),
                     };
                 }
@@ -202,7 +208,7 @@ impl Machine<'_> {
         let arguments = |&Dispatch { groups: [x, y, z], via, .. }| (via == Via::Indirect).then_some([x, y, z, 0]);
         self.write_arguments(encoder, dispatches.iter().map(arguments))?;
         let (mut pass, mut bound) = (encoder.compute(), Bound::default());
-        for (_number, &Dispatch { inputs, sink, groups: [x, y, z], via: _ }) in dispatches.iter().enumerate() {
+        for (number, &Dispatch { inputs, sink, groups: [x, y, z], via }) in dispatches.iter().enumerate() {
             let sink_kind = match sink {
                 Sink::Buffer(_) => Kind::Storage,
                 Sink::Texture(level) => self.kind(Source::Texture(level)),
@@ -219,7 +225,11 @@ impl Machine<'_> {
             for binding in bindings {
                 bind!(pass, binding);
             }
-            pass.pipeline(&pipeline).dispatch(x, y, z);
+            pass.pipeline(&pipeline);
+            match via {
+                Via::Indirect => pass.dispatch_indirect(&self.arguments, arguments_of(number)),
+                Via::Direct | Via::Indices => pass.dispatch(x, y, z),
+            };
         }
         Ok(pass.end()?)
     }
@@ -230,14 +240,9 @@ impl Machine<'_> {
         calls: impl Iterator<Item = Option<[u32; ARGUMENT_WORDS]>>,
     ) -> Outcome {
         for (number, words) in calls.enumerate().filter_map(|(number, words)| Some((number, words?))) {
-            encoder.write_buffer(&self.arguments, (number * ARGUMENT_WORDS * 4) as u64, &words)?;
+            encoder.write_buffer(&self.arguments, arguments_of(number), &words)?;
         }
         Ok(())
-    }
-
-    fn arguments_of(&self, call: usize) -> BufferSlice<'_> {
-        let bytes = ARGUMENT_WORDS as u64 * 4;
-        self.arguments.slice(call as u64 * bytes..(call as u64 + 1) * bytes)
     }
 
     pub fn kind(&self, source: Source) -> Kind {
