@@ -41,6 +41,15 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
             reason: "wgpu gives Vulkan a scalar sample mask, where SPIR-V needs an array; the pixels are right",
         },
     ),
+    (
+        &["wgpu"],
+        KnownFault {
+            driver: "OpenGL",
+            case: "programs::a_dispatch_stores_to_a_level_that_was_not_the_last_one_sampled",
+            symptom: "items differ",
+            reason: "wgpu keeps the range of levels that was last sampled, and OpenGL drops stores outside it",
+        },
+    ),
 ];
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use rhi_core::{
-    BindGroup, Buffer, BufferSlice, BufferUsage, Encoder, Format, IndexFormat, Indirect, Pipeline, Pitch, Readback, Texture,
-    TextureDesc, TextureRegion, Uniforms, ViewDesc,
+    BindGroup, Buffer, BufferSlice, BufferUsage, Encoder, Format, IndexFormat, Indirect, Pipeline, Pitch, Readback,
+    Texture, TextureDesc, TextureRegion, Uniforms, ViewDesc,
 };
 
 use super::kit::{Kind, Kit};
@@ -192,7 +192,7 @@ impl Machine<'_> {
                     }
                     match via {
                         Via::Direct => pass.draw_instanced(0..3, instances),
-Via::Indirect => pass.draw_indirect(Indirect::at(&self.arguments, arguments_of(number))),
+                        Via::Indirect => pass.draw_indirect(Indirect::at(&self.arguments, arguments_of(number))),
                         Via::Indices => pass
                             .indices(self.arguments.slice(arguments_of(number)..), IndexFormat::Uint32)
                             .draw_indexed_instanced(0..3, -(index as i32), instances),

@@ -4,7 +4,7 @@
 //! where none suits. So any list of numbers is a valid program, and shrinking leaves numbers out.
 
 use proptest::prelude::*;
-use rhi_core::TextureUsage;
+use rhi_core::{Features, TextureUsage};
 
 use super::mistake::{Mistake, Slip};
 use super::program::*;
@@ -21,9 +21,10 @@ pub enum Mix {
     WithMistakes,
 }
 
-pub fn programs(mix: Mix) -> impl Strategy<Value = Program> {
+pub fn programs(mix: Mix, features: Features) -> impl Strategy<Value = Program> {
     prop::collection::vec((any::<u64>().no_shrink(), 0..=5u32), 1..=32).prop_map(move |seeds| {
-        let mut author = Author::default();
+        // OpenGL, which alone lacks this, has a known fault there that a kept program shows.
+        let mut author = Author { stores_to_mips: features.contains(Features::TWIN_VIEWS), ..Author::default() };
         for (seed, calls) in seeds {
             author.dice = seed;
             let step = author.step(mix, calls);
@@ -40,6 +41,8 @@ struct Author {
     /// Of the resources that have made room for others, which the current step may still use.
     drops: Vec<Step>,
     dice: u64,
+    /// Whether a storage texture may have several levels.
+    stores_to_mips: bool,
     /// The size of each buffer, and whether it is storage.
     buffers: Vec<(u32, bool)>,
     /// The size, levels and usage of each texture.
@@ -125,6 +128,7 @@ impl Author {
             let mips = most.min(self.among(&[1, 2, most, most]));
             let extra = [TextureUsage::SAMPLED, TextureUsage::RENDER, TextureUsage::STORAGE, EVERY_USAGE];
             let usage = usage | TextureUsage::SAMPLED | self.among(&extra);
+            let mips = if self.stores_to_mips || !usage.contains(TextureUsage::STORAGE) { mips } else { 1 };
             let data = (!self.one_in(4)).then(|| self.seed());
             self.steps.push(Step::Texture { size, mips, usage, data });
             self.drops.extend(settle(&mut self.live_textures, first, self.textures.len()).map(Step::DropTexture));

@@ -13,7 +13,8 @@ pub fn cases(group: &mut Group) {
     add!(
         group,
         a_copy_spans_layers_that_were_last_used_in_different_ways,
-        a_write_recorded_before_a_discard_and_run_after_it_stays
+        a_write_recorded_before_a_discard_and_run_after_it_stays,
+        a_dispatch_stores_to_a_level_that_was_not_the_last_one_sampled,
     );
 }
 
@@ -47,6 +48,21 @@ async fn a_write_recorded_before_a_discard_and_run_after_it_stays(cx: &Cx) -> Ou
         Record(1, Write(texels(0, [0; 3], [4, 2, 1]), 28)),
         Wait,
         Record(0, Render { target: level(0), layer: 0, clear: Some(RED), discard: true, draws: vec![] }),
+    ];
+    check(&Kit::new(cx, None), Program(steps)).await
+}
+
+async fn a_dispatch_stores_to_a_level_that_was_not_the_last_one_sampled(cx: &Cx) -> Outcome {
+    let source = Source::Storage(Window { buffer: 0, start: 0, dynamic: false });
+    let inputs = Inputs { source, salt: Salt::PerDraw(7) };
+    let steps = vec![
+        // Making its mips samples level 1 last.
+        Texture { size: [2, 4, 1], mips: 3, usage: TextureUsage::SAMPLED | TextureUsage::STORAGE, data: Some(98) },
+        Buffer { size: WINDOW, storage: true, data: Some(231) },
+        Record(
+            0,
+            Compute(vec![Dispatch { inputs, sink: Sink::Texture(level(0)), groups: [1, 4, 1], via: Via::Direct }]),
+        ),
     ];
     check(&Kit::new(cx, None), Program(steps)).await
 }

@@ -23,13 +23,15 @@ pub fn cases(group: &mut Group) {
 
 async fn valid_programs_agree_with_the_model(cx: &Cx) -> Outcome {
     let kit = Kit::new(cx, None);
-    cx.property(programs(Mix::Valid), async |program| check(&kit, program).await).await
+    cx.property(programs(Mix::Valid, cx.features()), async |program| check(&kit, program).await).await
 }
 
 async fn refused_calls_change_nothing(cx: &Cx) -> Outcome {
     let portable = cx.portable().await?;
     let kit = Kit::new(&portable, Some(cx.storage(&[0u32; 4])?));
-    portable.property(programs(Mix::WithMistakes), async |program| check(&kit, program).await).await
+    portable
+        .property(programs(Mix::WithMistakes, portable.features()), async |program| check(&kit, program).await)
+        .await
 }
 
 async fn check(kit: &Kit<'_>, program: Program) -> Outcome {

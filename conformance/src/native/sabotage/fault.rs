@@ -55,38 +55,38 @@ faults! {
         "An upload goes to the corner of its texture.", ["zeroing::writing", "rows::"];
     IgnoredCopyLayer, "ignored_copy_layer", "A copy between textures reads the first layer.", ["programs::", "copy"];
     FlippedY, "flipped_y", "Clip-space Y points down.", ["pictures::"];
-    SwappedCubeFaces, "swapped_cube_faces", "Uploads swap the first two faces of a cube.", ["cube"];
-    SrgbAsLinear, "srgb_as_linear", "An sRGB texture and its views are linear.", ["srgb"];
+    SwappedCubeFaces, "swapped_cube_faces", "Uploads swap the first two faces of a cube.", ["sampling::a_cube", "cube"];
+    SrgbAsLinear, "srgb_as_linear", "An sRGB texture and its views are linear.", ["mips::srgb", "srgb"];
     SwappedRedAndBlue, "swapped_red_and_blue", "Clear colours have red and blue swapped.", ["order::"];
-    IgnoredViewMip, "ignored_view_mip", "A sampled view starts at the first level.", ["view", "mip"];
-    IgnoredViewLayer, "ignored_view_layer", "A view of one layer shows the first.", ["layer", "programs::"];
-    NearestFiltering, "nearest_filtering", "Every sampler takes the nearest texel.", ["linear", "filter", "sampl"];
-    ClampedAddressing, "clamped_addressing", "Every sampler clamps to the edge.", ["wrap", "repeat", "address"];
+    IgnoredViewMip, "ignored_view_mip", "A sampled view starts at the first level.", ["mips::two_halves", "mips::"];
+    IgnoredViewLayer, "ignored_view_layer", "A view of one layer shows the first.", ["reaches_only_its_level", "layer"];
+    NearestFiltering, "nearest_filtering", "Every sampler takes the nearest texel.", ["a_linear_sampler", "sampling::"];
+    ClampedAddressing, "clamped_addressing", "Every sampler clamps to the edge.", ["wraps", "sampling::"];
     IgnoredDynamicOffset, "ignored_dynamic_offset", "Dynamic offsets are all 0.", ["uniforms::"];
     IgnoredBindingOffset, "ignored_binding_offset",
         "A buffer binding starts at the buffer's first byte.", ["compute::a_bound"];
     StaleBindGroup, "stale_bind_group",
         "The first group that a pass binds at an index stays there.", ["binds::a_group"];
     StalePipeline, "stale_pipeline", "The first pipeline of a render pass stays set.", ["uniforms::a_value", "binds::"];
-    IgnoredImmediates, "ignored_immediates", "Immediate data is all zeros.", ["immediate"];
+    IgnoredImmediates, "ignored_immediates", "Immediate data is all zeros.", ["stages::immediates", "immediate"];
     IgnoredVertexOffset, "ignored_vertex_offset", "A vertex buffer is bound from its first byte.", ["binds::another"];
     IgnoredIndexOffset, "ignored_index_offset",
-        "An index buffer is bound from its first byte.", ["indices", "index", "programs::"];
+        "An index buffer is bound from its first byte.", ["vertex_input::indices_choose", "programs::valid"];
     IgnoredBaseVertex, "ignored_base_vertex", "Indexed draws add nothing to their indices.", ["base_vertex", "index"];
-    IgnoredFirstInstance, "ignored_first_instance", "Instances are numbered from 0.", ["instance", "programs::"];
+    IgnoredFirstInstance, "ignored_first_instance", "Instances are numbered from 0.", ["a_first_instance_counts", "programs::valid"];
     IgnoredIndirectOffset, "ignored_indirect_offset",
         "Indirect arguments are read from the buffer's first byte.", ["indirect"];
     FlatDispatch, "flat_dispatch", "A dispatch has one layer of workgroups.", ["compute::every"];
     IgnoredScissor, "ignored_scissor", "The scissor covers the attachments.", ["uniforms::"];
-    IgnoredViewport, "ignored_viewport", "The viewport covers the attachments.", ["viewport"];
-    IgnoredBlendConstant, "ignored_blend_constant", "The blend constant stays 0.", ["blend_constant", "constant"];
+    IgnoredViewport, "ignored_viewport", "The viewport covers the attachments.", ["raster::a_viewport"];
+    IgnoredBlendConstant, "ignored_blend_constant", "The blend constant stays 0.", ["blending::the_constant", "blending::"];
     IgnoredStencilReference, "ignored_stencil_reference",
-        "The stencil reference stays 0.", ["stencil_op", "reference", "stencil"];
+        "The stencil reference stays 0.", ["stencil_reference", "stencil"];
     IgnoredBlending, "ignored_blending", "Fragments replace what is there.", ["order::a_second", "blend"];
-    IgnoredWriteMask, "ignored_write_mask", "Every channel is written.", ["channels", "mask"];
+    IgnoredWriteMask, "ignored_write_mask", "Every channel is written.", ["blending::a_mask"];
     IgnoredCulling, "ignored_culling", "No face is culled.", ["cull"];
-    IgnoredDepthTest, "ignored_depth_test", "The depth test always passes.", ["depth_test", "compare", "depth"];
+    IgnoredDepthTest, "ignored_depth_test", "The depth test always passes.", ["depth_stencil::"];
     IgnoredDepthBias, "ignored_depth_bias", "Depth has no bias.", ["bias"];
     LoadAsClear, "load_as_clear", "An attachment that should keep its texels starts as zero.", ["order::a_second"];
-    MissingResolve, "missing_resolve", "Samples are not resolved.", ["resolve", "multisampl"];
+    MissingResolve, "missing_resolve", "Samples are not resolved.", ["raster::a_resolve", "resolve"];
 }
