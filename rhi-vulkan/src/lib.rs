@@ -32,6 +32,7 @@ mod texture;
 mod transfer;
 mod validation;
 
+#[cfg(feature = "derive")]
 pub use rhi_core::rhi_derive::{VulkanPack as Pack, VulkanResources as Resources};
 pub use rhi_core::*;
 

@@ -28,5 +28,6 @@ pub use adapter::{adapters, open};
 pub use adapter::{adapters_async, backend, open_async};
 #[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
 pub use canvas::Canvas;
+#[cfg(feature = "derive")]
 pub use rhi_core::rhi_derive::{WgpuPack as Pack, WgpuResources as Resources};
 pub use rhi_core::*;
