@@ -40,6 +40,10 @@ pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
 /// making a device of it.
 pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
     let Found { mut infos, mut adapters } = enumerate(options, |infos| options.choose(infos).is_ok()).await;
+    if cfg!(target_family = "wasm") && infos.is_empty() {
+        let fix = "Use a current browser with WebGPU turned on, and serve the page over HTTPS or from localhost.";
+        return Err(Error::new(Rule::NoAdapter, "open", "this browser offers no WebGPU adapter.", fix));
+    }
     let chosen = options.choose(&infos)?;
     let ((instance, adapter), info) = (adapters.swap_remove(chosen), infos.swap_remove(chosen));
 

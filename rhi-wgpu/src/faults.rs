@@ -2,7 +2,8 @@
 //!
 //! Natively wgpu calls the device's error handler on the failing call's own thread, before that
 //! call returns. So a slot in each thread does the job of three error scopes without their locks,
-//! and is cheap enough for every call. A browser reports later; its errors become messages only.
+//! and is cheap enough for every call. A browser reports later: its errors become messages, and
+//! lose the device once they make it drop submitted work.
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
@@ -24,6 +25,9 @@ thread_local! {
 pub(crate) struct Faults {
     messages: Mutex<Vec<String>>,
     lost: OnceLock<Error>,
+    /// Later errors of a browser say only that there was an earlier one.
+    #[cfg(target_family = "wasm")]
+    first: OnceLock<String>,
 }
 
 impl Faults {
@@ -38,6 +42,8 @@ impl Faults {
     fn report(&self, error: &wgpu::Error) {
         let rule = if matches!(error, wgpu::Error::OutOfMemory { .. }) { Rule::OutOfMemory } else { Rule::Driver };
         let text = error.to_string().trim_end().to_owned();
+        #[cfg(target_family = "wasm")]
+        self.first.get_or_init(|| text.clone());
         // Running out of memory is nobody's fault, so long as the caller hears of it.
         if rule != Rule::OutOfMemory || !CATCHING.get() {
             log::error!("wgpu: {text}");
@@ -76,6 +82,16 @@ impl Faults {
             let problem = format!("the GPU was reset or removed ({reason}).");
             Error::new(Rule::DeviceLost, "device", problem, "Open a new device and make its objects again.")
         });
+    }
+
+    /// Records that a browser has dropped a submission. The core counts on that work, so the device is lost.
+    #[cfg(target_family = "wasm")]
+    pub fn lose_work(&self, refusal: &wgpu::Error) {
+        self.report(refusal);
+        let cause = self.first.get().map_or("", String::as_str);
+        let problem = format_args!("the browser dropped submitted work. Its first complaint was:\n{cause}");
+        let fix = "Mend what it names, and open a new device.";
+        self.lost.get_or_init(|| Error::new(Rule::DeviceLost, "device", problem, fix));
     }
 
     /// Fails once the device is lost.

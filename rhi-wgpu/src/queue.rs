@@ -22,6 +22,8 @@ pub(crate) struct Queue {
     pub raw: wgpu::Queue,
     #[cfg(not(target_family = "wasm"))]
     core: (Arc<wgpu::wgc::device::Device>, Arc<wgpu::wgc::device::queue::Queue>),
+    #[cfg(target_family = "wasm")]
+    device: wgpu::Device,
     faults: Arc<Faults>,
     timeline: Arc<Timeline>,
 }
@@ -40,6 +42,8 @@ impl Queue {
                 .as_core()
                 .zip(raw.as_core())
                 .ok_or_else(|| refused("open", "", "the device is not native."))?,
+            #[cfg(target_family = "wasm")]
+            device: device.clone(),
             raw,
             faults,
             timeline,
@@ -63,7 +67,7 @@ impl Queue {
                 unsafe { buffer.hand_to_gpu(&self.raw, len) };
             }
         })?;
-        self.start(finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
+        self.start(serial, finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
 
         let timeline = self.timeline.clone();
         self.raw.on_submitted_work_done(move || timeline.arrive(serial));
@@ -98,7 +102,7 @@ impl Queue {
     /// needs, so it lets go this often.
     const WAIT_SLICE: std::time::Duration = std::time::Duration::from_millis(1);
 
-    fn start(&self, finished: Finished, callbacks: usize) -> Result<()> {
+    fn start(&self, _serial: u64, finished: Finished, callbacks: usize) -> Result<()> {
         let core: SmallVec<[_; 4]> = finished.iter().filter_map(wgpu::CommandBuffer::as_core).collect();
         let index = self.faults.catch("submit", "", || self.core.1.submit(&core))?;
         self.timeline.push(index.ok_or_else(|| refused("submit", "", "the work did not start."))?, callbacks);
@@ -140,9 +144,25 @@ impl Queue {
 
 #[cfg(target_family = "wasm")]
 impl Queue {
-    fn start(&self, finished: Finished, callbacks: usize) -> Result<()> {
-        self.faults.catch("submit", "", || self.raw.submit(finished))?;
-        self.timeline.push(callbacks);
+    /// A browser drops a whole submission that uses anything it has rejected, and says so later.
+    /// The submission waits for that answer, so that no result is ever taken from dropped work.
+    fn start(&self, serial: u64, finished: Finished, callbacks: usize) -> Result<()> {
+        let answer = self.faults.catch("submit", "", || {
+            let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+            self.raw.submit(finished);
+            scope.pop()
+        })?;
+        self.timeline.push(callbacks + 1);
+        let (timeline, faults) = (self.timeline.clone(), self.faults.clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            match answer.await {
+                None => timeline.arrive(serial),
+                Some(refusal) => {
+                    faults.lose_work(&refusal);
+                    timeline.lose(&refusal);
+                }
+            }
+        });
         Ok(())
     }
 

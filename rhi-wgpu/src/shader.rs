@@ -20,7 +20,7 @@ impl<'a> Stage<'a> {
         let (source, constants) = match info.wgsl.filter(|_| cfg!(target_family = "wasm")) {
             Some(wgsl) => {
                 let constants = info.constants.iter().map(|(key, value)| (&**key, *value)).collect();
-                (wgpu::ShaderSource::Wgsl(wgsl.into()), constants)
+                (wgpu::ShaderSource::Wgsl(for_browser(wgsl, info)), constants)
             }
             None => (wgpu::ShaderSource::Naga(Cow::Owned(info.module.clone())), Vec::new()),
         };
@@ -31,4 +31,18 @@ impl<'a> Stage<'a> {
     pub fn options(&self) -> wgpu::PipelineCompilationOptions<'_> {
         wgpu::PipelineCompilationOptions { constants: &self.constants, zero_initialize_workgroup_memory: true }
     }
+}
+
+/// naga lets a shader take derivatives where control flow may not be uniform, and a browser refuses
+/// that by default. The directive shares the first line, so messages keep the author's line numbers.
+fn for_browser<'a>(wgsl: &'a str, info: &StageInfo) -> Cow<'a, str> {
+    use wgpu::naga::diagnostic_filter::{FilterableTriggeringRule, StandardFilterableTriggeringRule};
+
+    let derivatives = FilterableTriggeringRule::Standard(StandardFilterableTriggeringRule::DerivativeUniformity);
+    let filters = &info.module.diagnostic_filters;
+    let mut global = std::iter::successors(info.module.diagnostic_filter_leaf, |&filter| filters[filter].parent);
+    if global.any(|filter| filters[filter].inner.triggering_rule == derivatives) {
+        return wgsl.into();
+    }
+    format!("diagnostic(off, derivative_uniformity); {wgsl}").into()
 }

@@ -33,8 +33,28 @@ pub(crate) fn on_compiler_stack<T: Send>(
     })
 }
 
-/// A browser starts no threads, so the linker's `stack-size` decides how deep a shader can be.
+/// A browser starts no threads, and a wasm program has 1 MiB of stack unless it is linked with more.
+/// So the compiler borrows a stack from the heap, which is kept for the next shader.
 #[cfg(target_family = "wasm")]
-pub(crate) fn on_compiler_stack<T>(_subject: impl std::fmt::Display, compile: impl FnOnce() -> Result<T>) -> Result<T> {
-    compile()
+pub(crate) fn on_compiler_stack<T>(subject: impl std::fmt::Display, compile: impl FnOnce() -> Result<T>) -> Result<T> {
+    use std::cell::RefCell;
+
+    use crate::error::error;
+
+    // Frames are smaller than native ones, since scalars are on the engine's own stack.
+    const STACK_BYTES: usize = 32 << 20;
+
+    thread_local! {
+        static STACK: RefCell<Vec<u128>> = const { RefCell::new(Vec::new()) };
+    }
+    STACK.with(|stack| {
+        // A nested call is on it already.
+        let Ok(mut stack) = stack.try_borrow_mut() else { return compile() };
+        stack.try_reserve_exact(STACK_BYTES / size_of::<u128>()).map_err(
+            |_| error!(OutOfMemory, subject, "there is no memory for the compiler's stack."; "Free some memory."),
+        )?;
+        // SAFETY: the capacity is that many bytes, aligned to 16, and nothing else uses it while it
+        // is borrowed. A panic does not unwind on wasm.
+        unsafe { psm::on_stack(stack.as_mut_ptr().cast(), STACK_BYTES, compile) }
+    })
 }
