@@ -24,13 +24,18 @@
 
 pub mod hooks;
 
+#[cfg(target_family = "wasm")]
+mod browser;
 mod cases;
 mod harness;
 mod known_faults;
 mod models;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod worker;
 
+#[cfg(target_family = "wasm")]
+pub use browser::run_program;
 pub use cases::cases;
 pub use harness::*;
 #[cfg(not(target_family = "wasm"))]

@@ -27,6 +27,11 @@ pub fn needs_gpu(program: &str) -> bool {
     program != "reflect"
 }
 
+/// Whether the program does without a file system.
+pub fn runs_in_browser(program: &str) -> bool {
+    !["reflect", "hot-reload"].contains(&program)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

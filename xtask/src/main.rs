@@ -1,7 +1,9 @@
-//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test`, `bench` and `run`.
+//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test`, `bench`, `run` and `check-targets`.
 //!
 //! Standard output belongs to the program that is run, so every message here goes to standard error.
 
+mod browser;
+mod cross;
 mod examples;
 mod vulkan;
 
@@ -10,7 +12,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use vulkan::Part;
 
@@ -22,6 +24,9 @@ Usage: cargo xtask [swiftshader] COMMAND [ARGS]
   test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
   run NAME [ARGS]     Run the program NAME of examples/
+  check-targets       Type-check the libraries for Windows and macOS
+
+With --browser, `conformance` runs in headless Chromium, and `run` serves its program as a page.
 
 Without a Vulkan driver or validation layer, these set up Mesa's lavapipe and the layer under
 target/ on Debian and Ubuntu, and `test` does the same for glslang. That needs no root and
@@ -69,6 +74,12 @@ fn main() -> ExitCode {
     if name == vulkan::PROBE_COMMAND {
         return vulkan::probe(&args);
     }
+    if name == browser::RELAY_COMMAND {
+        return report(browser::relay(&args).map(|()| ExitCode::SUCCESS));
+    }
+    if name == "check-targets" {
+        return report(cross::check().and_then(|mut cargo| exit_code("check-targets", cargo.args(&args))));
+    }
     if is_help(&name) || name == "help" {
         eprintln!("{USAGE}");
         return ExitCode::SUCCESS;
@@ -80,7 +91,11 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     };
-    run(task, driver, &args).unwrap_or_else(|error| {
+    report(run(task, driver, &args))
+}
+
+fn report(outcome: Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
         eprintln!("xtask: {error:#}");
         ExitCode::FAILURE
     })
@@ -92,13 +107,18 @@ fn is_help(arg: &OsString) -> bool {
 
 fn run(task: &Task, driver: Part, args: &[OsString]) -> Result<ExitCode> {
     // The working folder stays the user's, so that relative paths in `args` mean what they seem to.
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = cargo();
     cargo.arg(task.verb).arg("--manifest-path").arg(workspace_manifest()).args(task.options);
     let mut needs_gpu = !args.iter().any(is_help);
     if task.name == "run" {
         let program = examples::find(&workspace_manifest().with_file_name("examples"), args.first())?;
+        if browser::is_wanted(args) {
+            return browser::run_example(&program, &args[1..]).map(|()| ExitCode::SUCCESS);
+        }
         needs_gpu &= examples::needs_gpu(&program);
         cargo.args([&program, "--"]).args(&args[1..]);
+    } else if task.name == "conformance" && needs_gpu && browser::is_wanted(args) {
+        return exit_code(task.name, &mut browser::conformance(args)?);
     } else {
         cargo.args(args);
     }
@@ -107,9 +127,25 @@ fn run(task: &Task, driver: Part, args: &[OsString]) -> Result<ExitCode> {
             task.needs.iter().map(|&part| if part == Part::Driver { driver } else { part }).collect();
         cargo.envs(vulkan::provide(&needs, &target_folder()?.join("vulkan"))?);
     }
-    let status = cargo.status().context("cannot run cargo")?;
+    exit_code(task.name, &mut cargo)
+}
+
+fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// Runs a step that has to succeed, and that prints its own errors.
+fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(status.success(), "a step of the build ended with {status}");
+    Ok(())
+}
+
+/// Runs the program that does the work of the command `name`, and passes its exit code on.
+fn exit_code(name: &str, command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
     if status.code().is_none() {
-        eprintln!("xtask: {} ended with {status}", task.name);
+        eprintln!("xtask: {name} ended with {status}");
     }
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }

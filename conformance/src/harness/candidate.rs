@@ -44,7 +44,7 @@ impl Candidate {
     /// The backends that this crate's features turn on.
     pub fn built_in() -> Vec<Self> {
         let backends: Vec<Self> = vec![
-            #[cfg(feature = "vulkan")]
+            #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
             Self::new("vulkan", async || rhi_vulkan::adapters(), async |options| rhi_vulkan::backend(options)),
             #[cfg(feature = "wgpu")]
             Self::new("wgpu", rhi_wgpu::adapters_async, async |options| rhi_wgpu::backend(options).await),

@@ -33,6 +33,10 @@ impl Run {
         let mut messages = Vec::new();
         for device in devices {
             let idle = async { device.flush()?.await }.await;
+            if cfg!(target_family = "wasm") {
+                // A browser's errors come late, but ahead of the answer to any later submission.
+                _ = async { device.submit(device.encoder())?.await }.await;
+            }
             messages.extend(device.driver_messages());
             // A case about a lost device ends with one, and has a device of its own for that.
             let reused = self.leases.borrow().iter().any(|lease| lease.key.is_some() && lease.device == device);

@@ -21,7 +21,8 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     HOOK.call_once(|| {
         let print = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !CATCHING.get() {
+            // Nothing is caught where a panic aborts, as in a browser.
+            if !CATCHING.get() || cfg!(panic = "abort") {
                 return print(info);
             }
             // A second panic while unwinding may abort the process, and then nothing else reports either.

@@ -1,5 +1,6 @@
 //! The program's options, and what they choose.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -54,6 +55,12 @@ pub struct Arguments {
     /// Run the cases in this process, for a debugger. A crash then ends the run, and leaks go unheard
     #[arg(long, conflicts_with = "timeout")]
     in_process: bool,
+    /// Build the cases to wasm, and run them on `wgpu` in headless Chromium (through `cargo xtask conformance`)
+    #[arg(long, conflicts_with_all = ["all_adapters", "in_process", "list_adapters", "sabotage"])]
+    browser: bool,
+    /// Each word of the command that starts a page and relays to it
+    #[arg(long, hide = true, requires = "browser")]
+    relay: Vec<OsString>,
     /// List the cases, or with --sabotage the faults, instead of running them
     #[arg(long)]
     pub list: bool,
@@ -72,6 +79,14 @@ impl Arguments {
     pub fn choose_backends(&self, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>, String> {
         if candidates.is_empty() {
             return Err("this program has no backend. Build it with the feature `vulkan` or `wgpu`.".into());
+        }
+        if self.browser {
+            if self.relay.is_empty() && !self.list {
+                return Err(
+                    "--browser needs a build for wasm. In a checkout, run `cargo xtask conformance --browser`.".into(),
+                );
+            }
+            candidates.retain(|candidate| candidate.name() == "wgpu");
         }
         let Some(wanted) = &self.backend else { return Ok(candidates) };
         let names = candidates.iter().map(Candidate::name).collect::<Vec<_>>().join(", ");
@@ -96,7 +111,12 @@ impl Arguments {
     }
 
     pub fn isolation(&self) -> Isolation {
-        if self.in_process { Isolation::None } else { Isolation::Workers(Duration::from_secs(self.timeout)) }
+        let timeout = Duration::from_secs(self.timeout);
+        match self {
+            Self { in_process: true, .. } => Isolation::None,
+            Self { browser: true, .. } => Isolation::Browser(self.relay.clone(), timeout),
+            _ => Isolation::Workers(timeout),
+        }
     }
 
     pub fn jobs(&self) -> NonZeroUsize {
@@ -108,6 +128,7 @@ impl Arguments {
     /// The command that runs the case of `result` again, as it ran here.
     pub fn repeat(&self, result: &CaseResult) -> String {
         let mut command = match env::var("CARGO_PKG_NAME") {
+            _ if self.browser => "cargo xtask conformance --browser".to_owned(),
             Ok(package) if package == env!("CARGO_PKG_NAME") => "cargo xtask conformance".to_owned(),
             _ => quoted(&env::args_os().next().unwrap_or_default().to_string_lossy()),
         };

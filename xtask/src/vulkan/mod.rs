@@ -13,7 +13,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 pub use probe::{PROBE_COMMAND, probe};
-use system::System;
+pub use system::System;
 
 /// Variables to set for a child process.
 pub type Environment = BTreeMap<&'static str, OsString>;

@@ -1,5 +1,6 @@
 //! The workers of one backend on one adapter.
 
+use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -11,10 +12,12 @@ use crate::harness::lock;
 use crate::{Candidate, Case, CaseResult, Outcome, Session, Settings, Stop, Verdict};
 
 /// Where cases run.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Isolation {
     /// In workers, which have this long for each case or input.
     Workers(Duration),
+    /// In a browser's pages, each behind a run of this command, with that long too.
+    Browser(Vec<OsString>, Duration),
     /// In this process, where a debugger sees them.
     None,
 }
@@ -32,7 +35,7 @@ pub struct Pool {
 }
 
 enum Place {
-    Workers { job: Job, timeout: Duration, idle: Mutex<Vec<Process>> },
+    Workers { job: Job, relay: Vec<OsString>, timeout: Duration, idle: Mutex<Vec<Process>> },
     Here(Arc<Session>),
 }
 
@@ -44,12 +47,14 @@ impl Pool {
         fault: Option<&str>,
         isolation: Isolation,
     ) -> Result<Self, String> {
+        let job = Job { backend: candidate.name().into(), settings: settings.clone(), fault: fault.map(str::to_owned) };
+        let workers = |relay: Vec<OsString>, timeout| {
+            let (first, adapter) = Process::start(&job, &relay, timeout)?;
+            Ok::<_, String>((adapter, Place::Workers { job, relay, timeout, idle: Mutex::new(vec![first]) }))
+        };
         let (adapter, place) = match isolation {
-            Isolation::Workers(timeout) => {
-                let job = Job { backend: candidate.name().into(), settings, fault: fault.map(str::to_owned) };
-                let (first, adapter) = Process::start(&job, timeout)?;
-                (adapter, Place::Workers { job, timeout, idle: Mutex::new(vec![first]) })
-            }
+            Isolation::Workers(timeout) => workers(Vec::new(), timeout)?,
+            Isolation::Browser(relay, timeout) => workers(relay, timeout)?,
             Isolation::None => {
                 let session = block_on(Session::open(candidate.clone(), settings)).map_err(|e| e.to_string())?;
                 let adapter = session.adapter();
@@ -72,9 +77,9 @@ impl Pool {
         let started = Instant::now();
         let result = match &self.place {
             Place::Here(session) => Ok(block_on(session.run(case))),
-            Place::Workers { job, timeout, idle } => {
+            Place::Workers { job, relay, timeout, idle } => {
                 let process = lock(idle).pop();
-                let process = process.map_or_else(|| Process::start(job, *timeout).map(|(new, _)| new), Ok);
+                let process = process.map_or_else(|| Process::start(job, relay, *timeout).map(|(new, _)| new), Ok);
                 process.and_then(|mut process| {
                     let result = process.run(case.name(), trying)?;
                     lock(idle).push(process);

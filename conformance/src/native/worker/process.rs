@@ -1,7 +1,9 @@
 //! One worker, as the program that started it sees it.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -20,16 +22,21 @@ pub struct Process {
     timeout: Duration,
     /// Whether what it prints is passed on. A deliberate fault's noise is not.
     heard: bool,
+    /// A relay has a browser to stop, which it does at the end of its input.
+    relayed: bool,
 }
 
 impl Process {
-    /// Starts a worker, and waits until it has opened its backend.
-    pub fn start(job: &Job, timeout: Duration) -> Result<(Self, Adapter), String> {
+    /// Starts a worker, and waits until it has opened its backend. `relay` is the program and
+    /// arguments to start in place of this program's own.
+    pub fn start(job: &Job, relay: &[OsString], timeout: Duration) -> Result<(Self, Adapter), String> {
         // Linux keeps this path good even if the program is rebuilt during the run.
         let program = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { env::current_exe() };
-        let child = program.and_then(|program| {
+        let child = program.map(PathBuf::into_os_string).and_then(|program| {
+            let own: Vec<OsString> = env::args_os().skip(1).collect();
+            let (program, arguments) = relay.split_first().unwrap_or((&program, &own));
             Command::new(program)
-                .args(env::args_os().skip(1))
+                .args(arguments)
                 .env(VARIABLE, serde_json::to_string(job)?)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
@@ -41,7 +48,7 @@ impl Process {
         listen(child.stdout.take().expect("it is piped"), sender.clone());
         listen(child.stderr.take().expect("it is piped"), sender);
 
-        let mut process = Self { child, lines, timeout, heard: job.fault.is_none() };
+        let mut process = Self { child, lines, timeout, heard: job.fault.is_none(), relayed: !relay.is_empty() };
         match process.reply(&|_| {})? {
             Reply::Opened(adapter) => Ok((process, adapter?)),
             _ => Err("the worker answered out of turn".into()),
@@ -57,8 +64,7 @@ impl Process {
 
     /// Has it destroy its devices, and says how that went.
     pub fn close(mut self) -> Result<CaseResult, String> {
-        self.child.stdin = None;
-        self.result(&|_| {})
+        self.run("", &|_| {})
     }
 
     fn result(&mut self, trying: &dyn Fn(u32)) -> Result<CaseResult, String> {
@@ -116,7 +122,10 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.child.kill();
+        if !self.relayed {
+            _ = self.child.kill();
+        }
+        // Waiting closes its input first.
         _ = self.child.wait();
     }
 }
