@@ -201,12 +201,15 @@ async fn one_uniforms_object_serves_a_hundred_thousand_draws(cx: &Cx) -> Outcome
     )?;
     let program = program.topology(rhi_core::Topology::Points);
     let (mut number, mut frame) = (program.uniforms("number")?, gpu.frame());
-    let mut pass = frame.clear(&target, Color::WHITE)?;
-    for value in 0..100_000u32 {
-        number.set("", value)?;
-        pass.draw(&program, (&number, 0..1))?;
+    frame.clear(&target, Color::WHITE)?;
+    // Mesa 26's lavapipe maps memory for each dynamic offset in a pass, and Linux allows 65,530 maps.
+    for half in [0..50_000u32, 50_000..100_000] {
+        let mut pass = frame.load(&target)?;
+        for value in half {
+            number.set("", value)?;
+            pass.draw(&program, (&number, 0..1))?;
+        }
     }
-    pass.end()?;
     frame.submit()?;
     cx.image(target.texture()).await?.is(EXACT, |x, y| (y * 400 + x).to_le_bytes())
 }

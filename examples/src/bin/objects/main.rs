@@ -21,6 +21,11 @@ fn main() -> std::process::ExitCode {
             camera.set("", screen.orbit(0.5, 0.42, 60.0).1)?;
             let mut pass = frame.clear(screen, Color::rgb(0.01, 0.012, 0.03))?;
             for number in 0..COLUMNS * ROWS {
+                // A GPU needs no second pass, but Mesa 26's software driver does: see docs/drawing.md.
+                if number == COLUMNS * ROWS / 2 {
+                    pass.end()?;
+                    pass = frame.load(screen)?;
+                }
                 let (x, z) =
                     ((number % COLUMNS) as f32 - COLUMNS as f32 / 2.0, (number / COLUMNS) as f32 - ROWS as f32 / 2.0);
                 let wave = (0.22 * x.hypot(z) - 2.0 * screen.time).cos();
