@@ -125,6 +125,9 @@ forward! {
         [unsafe] present(surface: RawSurface) -> Result<SurfaceStatus>;
         [] has_transfer_queue() -> bool;
         [unsafe] copy_aside(copy: &StagedCopy, stretch: Stretch) -> Result<()>;
+        [] pipeline_cache_key() -> Option<String>;
+        [unsafe] open_pipeline_cache(data: &[u8]) -> Result<()>;
+        [] pipeline_cache_data() -> Result<Vec<u8>>;
         [] take_messages() -> Vec<String>;
     }
     commands {

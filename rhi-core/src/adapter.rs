@@ -21,6 +21,8 @@ pub struct Options {
     pub staging_budget: u64,
     /// How long staging memory lies unused before it is freed. In a browser, 60 submissions are a second.
     pub staging_idle: Duration,
+    /// The folder that keeps compiled pipelines from one run to the next. A browser keeps its own.
+    pub pipeline_cache: Option<std::path::PathBuf>,
 }
 
 impl Default for Options {
@@ -32,6 +34,7 @@ impl Default for Options {
             disabled_features: Features::empty(),
             staging_budget: 128 << 20,
             staging_idle: Duration::from_secs(5),
+            pipeline_cache: None,
         }
     }
 }
@@ -70,6 +73,15 @@ impl Options {
     /// Sets how long staging memory lies unused before it is freed. The default is 5 seconds.
     pub fn staging_idle(mut self, idle: Duration) -> Self {
         self.staging_idle = idle;
+        self
+    }
+
+    /// Keeps the driver's compiled pipelines in `folder`, to speed up the next start.
+    ///
+    /// A stale, damaged or foreign file is discarded. The driver runs what a sound one holds, so
+    /// choose a folder that no other user can write to.
+    pub fn pipeline_cache(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
+        self.pipeline_cache = Some(folder.into());
         self
     }
 

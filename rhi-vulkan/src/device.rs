@@ -27,6 +27,7 @@ use crate::group::Layout;
 use crate::instance::Instance;
 use crate::memory::Heaps;
 use crate::pipeline::Pipeline;
+use crate::pipeline_cache::PipelineCache;
 use crate::queue::Queue;
 use crate::sampler::Samplers;
 use crate::surface::Surface;
@@ -64,6 +65,7 @@ pub struct Gpu {
     pub labels: Labels,
     pub spirv: naga::back::spv::Options<'static>,
     pub zeros: Zeros,
+    pub pipeline_cache: PipelineCache,
     // These three are dropped in this order, each before what it was made from.
     pub heaps: Heaps,
     pub raw: OwnedDevice,
@@ -74,6 +76,8 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         // SAFETY: the queue is idle and gone, and so is every list.
         unsafe { std::mem::take(&mut self.zeros).destroy(self) };
+        // SAFETY: nothing is left that could compile a pipeline.
+        unsafe { self.pipeline_cache.destroy(self) };
     }
 }
 
@@ -93,6 +97,7 @@ impl Vulkan {
             labels: Labels::new(&instance, &adapter, &raw),
             spirv: crate::shader::options(&adapter),
             zeros: Zeros::default(),
+            pipeline_cache: PipelineCache::default(),
             heaps: Heaps::new(&instance, &adapter, &raw)?,
             adapter,
             raw,
@@ -182,6 +187,19 @@ unsafe impl Backend for Vulkan {
 
     fn timestamp_period(&self) -> f64 {
         self.gpu.adapter.native_limits.timestamp_period.into()
+    }
+
+    fn pipeline_cache_key(&self) -> Option<String> {
+        Some(PipelineCache::key(&self.gpu))
+    }
+
+    unsafe fn open_pipeline_cache(&self, data: &[u8]) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { self.gpu.pipeline_cache.open(&self.gpu, data) }
+    }
+
+    fn pipeline_cache_data(&self) -> Result<Vec<u8>> {
+        self.gpu.pipeline_cache.data(&self.gpu)
     }
 
     unsafe fn destroy(&self, object: Object) {

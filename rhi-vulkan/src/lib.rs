@@ -21,6 +21,7 @@ mod limits;
 mod memory;
 mod pass;
 mod pipeline;
+mod pipeline_cache;
 mod query;
 mod queue;
 mod sample_mask;

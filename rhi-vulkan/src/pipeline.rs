@@ -37,7 +37,7 @@ impl Pipeline {
             let stage = Stage::new(gpu, call, &info.compute, vk::ShaderStageFlags::COMPUTE)?;
             Self::with_layout(gpu, call, &info.interface, |layout| {
                 let create = vk::ComputePipelineCreateInfo::default().stage(stage.info()).layout(layout);
-                gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[create], None)
+                gpu.raw.create_compute_pipelines(gpu.pipeline_cache.raw(), &[create], None)
             })
         }
     }
@@ -96,7 +96,7 @@ impl Pipeline {
         // SAFETY: the caller's promise.
         unsafe {
             Self::with_layout(gpu, call, &info.interface, |layout| {
-                gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[create.layout(layout)], None)
+                gpu.raw.create_graphics_pipelines(gpu.pipeline_cache.raw(), &[create.layout(layout)], None)
             })
         }
     }

@@ -52,11 +52,22 @@ pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
         required_limits: adapter.limits(),
         ..Default::default()
     };
-    let (device, queue) = adapter.request_device(&desc).await.map_err(|error| {
+    let (device, queue) = request_device(&adapter, &desc).await.map_err(|error| {
         let problem = format!("{} did not open: {error}.", info.name);
         Error::new(Rule::Driver, "open", problem, "Update its driver, or choose another adapter.")
     })?;
     Ok(Box::new(Gpu::new(instance, adapter, info, device, queue)?))
+}
+
+async fn request_device(
+    adapter: &wgpu::Adapter,
+    desc: &wgpu::DeviceDescriptor<'_>,
+) -> Result<(wgpu::Device, wgpu::Queue), String> {
+    #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+    if let Some(opened) = crate::standard_layout::open(adapter, desc) {
+        return opened;
+    }
+    adapter.request_device(desc).await.map_err(|error| error.to_string())
 }
 
 /// The adapters of the primary APIs, and then those of OpenGL unless `enough` says that there is no

@@ -30,6 +30,7 @@ pub(crate) fn wanted_features() -> wgpu::Features {
         | wgpu::Features::RG11B10UFLOAT_RENDERABLE
         | wgpu::Features::BGRA8UNORM_STORAGE
         | wgpu::Features::FLOAT32_BLENDABLE
+        | wgpu::Features::PIPELINE_CACHE
         | wgpu::Features::SUBGROUP_BARRIER;
     FEATURES.iter().fold(others, |all, (_, theirs)| all | *theirs)
 }

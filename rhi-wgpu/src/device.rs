@@ -20,7 +20,7 @@ use crate::queue::Queue;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
-use crate::{bundle, capabilities, pipeline, sampler};
+use crate::{bundle, capabilities, pipeline, pipeline_cache, sampler};
 
 /// What making any object takes.
 #[derive(Clone)]
@@ -33,6 +33,7 @@ pub(crate) struct Gpu {
     context: Context,
     queue: Queue,
     copier: Arc<Copier>,
+    pipeline_cache: std::sync::OnceLock<wgpu::PipelineCache>,
     instance: wgpu::Instance,
     adapter: wgpu::Adapter,
     info: AdapterInfo,
@@ -49,7 +50,7 @@ impl Gpu {
         let context = Context { faults: Faults::watch(&device), device };
         let queue = Queue::new(&context.device, queue, context.faults.clone())?;
         let copier = Arc::new(Copier::new(&context)?);
-        Ok(Self { context, queue, copier, instance, adapter, info })
+        Ok(Self { context, queue, copier, pipeline_cache: Default::default(), instance, adapter, info })
     }
 }
 
@@ -109,12 +110,25 @@ unsafe impl Backend for Gpu {
 
     unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
         // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { pipeline::create_render(&self.context, info) }.map(handle)
+        unsafe { pipeline::create_render(&self.context, self.pipeline_cache.get(), info) }.map(handle)
     }
 
     unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
         // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { pipeline::create_compute(&self.context, info) }.map(handle)
+        unsafe { pipeline::create_compute(&self.context, self.pipeline_cache.get(), info) }.map(handle)
+    }
+
+    fn pipeline_cache_key(&self) -> Option<String> {
+        pipeline_cache::key(&self.context, &self.adapter)
+    }
+
+    unsafe fn open_pipeline_cache(&self, data: &[u8]) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { pipeline_cache::open(&self.context, &self.pipeline_cache, data) }
+    }
+
+    fn pipeline_cache_data(&self) -> Result<Vec<u8>> {
+        pipeline_cache::data(&self.context, &self.pipeline_cache)
     }
 
     unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries> {

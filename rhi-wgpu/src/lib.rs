@@ -15,9 +15,12 @@ mod device;
 mod faults;
 mod group;
 mod pipeline;
+mod pipeline_cache;
 mod queue;
 mod sampler;
 mod shader;
+#[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+mod standard_layout;
 mod surface;
 mod texture;
 mod timeline;

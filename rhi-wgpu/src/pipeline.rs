@@ -13,7 +13,11 @@ use crate::shader::Stage;
 
 /// # Safety
 /// This backend made the layouts in `info`, and they are alive.
-pub(crate) unsafe fn create_compute(context: &Context, info: &ComputePipelineInfo) -> Result<wgpu::ComputePipeline> {
+pub(crate) unsafe fn create_compute(
+    context: &Context,
+    cache: Option<&wgpu::PipelineCache>,
+    info: &ComputePipelineInfo,
+) -> Result<wgpu::ComputePipeline> {
     let device = &context.device;
     context.faults.catch("compute pipeline", info.label, || {
         let stage = Stage::new(device, info.label, &info.compute);
@@ -24,14 +28,18 @@ pub(crate) unsafe fn create_compute(context: &Context, info: &ComputePipelineInf
             module: &stage.module,
             entry_point: Some(stage.entry),
             compilation_options: stage.options(),
-            cache: None,
+            cache,
         })
     })
 }
 
 /// # Safety
 /// This backend made the layouts in `info`, and they are alive.
-pub(crate) unsafe fn create_render(context: &Context, info: &RenderPipelineInfo) -> Result<wgpu::RenderPipeline> {
+pub(crate) unsafe fn create_render(
+    context: &Context,
+    cache: Option<&wgpu::PipelineCache>,
+    info: &RenderPipelineInfo,
+) -> Result<wgpu::RenderPipeline> {
     let attributes = info.vertex_layouts.iter().map(attributes).collect::<Result<Vec<_>>>()?;
     let buffers: Vec<_> = std::iter::zip(info.vertex_layouts, &attributes)
         .map(|(layout, attributes)| {
@@ -78,7 +86,7 @@ pub(crate) unsafe fn create_render(context: &Context, info: &RenderPipelineInfo)
                 alpha_to_coverage_enabled: info.multisample.alpha_to_coverage,
             },
             multiview_mask: None,
-            cache: None,
+            cache,
         })
     })
 }

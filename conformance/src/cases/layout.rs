@@ -1,11 +1,10 @@
-//! Fields lie where the WGSL and GLSL specifications put them, and where the GPU looks for them.
+//! Fields lie where the WGSL and GLSL specifications put them.
 
 use std::fmt::Write;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use rhi_core::pack::{Block, Layout, Rules};
-use rhi_core::{BufferUsage, ComputePipelineDesc};
+use rhi_core::pack::{Layout, Rules};
 
 use crate::*;
 
@@ -15,8 +14,6 @@ pub fn cases(group: &mut Group) {
         wgsl_and_std140_differ_for_two_row_matrices,
         any_struct_has_the_offsets_of_the_wgsl_specification,
         any_struct_has_the_offsets_of_std140,
-        a_shader_reads_any_storage_struct_as_it_was_packed,
-        a_shader_reads_any_per_draw_uniform_as_it_was_packed,
     );
 }
 
@@ -134,49 +131,4 @@ async fn any_struct_has_the_offsets_of_the_wgsl_specification(cx: &Cx) -> Outcom
 
 async fn any_struct_has_the_offsets_of_std140(cx: &Cx) -> Outcome {
     offsets_follow(cx, Rules::Std140, 16).await
-}
-
-/// Numbers the fields of `shape` by name, and has a shader list them from a `var<space>`.
-async fn read_on_the_gpu(cx: &Cx, shape: Shape, space: &str) -> Outcome {
-    let numbers = shape.model(1).numbers;
-    let mut source = String::new();
-    let name = shape.declare(&mut source);
-    let copies: Vec<String> =
-        numbers.iter().enumerate().map(|(i, (path, _))| format!("out[{i}] = input{path};")).collect();
-    let shader = cx.shader(&format!(
-        "{source}
-        @group(0) @binding(0) var<{space}> input: {name};
-        @group(0) @binding(1) var<storage, read_write> out: array<f32>;
-        @compute @workgroup_size(1) fn main() {{ {} }}",
-        copies.concat()
-    ))?;
-    let pipeline = cx.compute_pipeline(&ComputePipelineDesc::new(&shader))?;
-    let expected: Vec<f32> = (1..=numbers.len()).map(|number| number as f32).collect();
-    let fill = |block: &mut Block| {
-        numbers.iter().zip(&expected).try_for_each(|((path, _), value)| block.set(&path[1..], *value).map(drop))
-    };
-
-    let out = cx.buffer(BufferUsage::STORAGE, numbers.len() as u64 * 4)?;
-    if space == "uniform" {
-        let (mut input, group) = (pipeline.uniforms("input")?, pipeline.group(0).bind("out", &out).build()?);
-        fill(&mut input)?;
-        cx.compute(|pass| _ = pass.pipeline(&pipeline).group(&group).uniforms(&input).dispatch(1, 1, 1))?;
-    } else {
-        let mut block = Block::new("input", &shader.reflection().layout_of(&name)?)?;
-        fill(&mut block)?;
-        let input = cx.storage(block.bytes())?;
-        let group = pipeline.group(0).bind("input", &input).bind("out", &out).build()?;
-        cx.compute(|pass| _ = pass.pipeline(&pipeline).group(&group).dispatch(1, 1, 1))?;
-    }
-    same_items(&out.read().values().await?, &expected)
-}
-
-async fn a_shader_reads_any_storage_struct_as_it_was_packed(cx: &Cx) -> Outcome {
-    cx.property(Shape::any_struct(), async |shape| read_on_the_gpu(cx, shape, "storage").await).await
-}
-
-async fn a_shader_reads_any_per_draw_uniform_as_it_was_packed(cx: &Cx) -> Outcome {
-    // WGSL allows every struct of scalars, vectors and matrices in a uniform.
-    let flat = vec(Shape::leaf(), 1..=6).prop_map(Shape::Struct);
-    cx.property(flat, async |shape| read_on_the_gpu(cx, shape, "uniform").await).await
 }

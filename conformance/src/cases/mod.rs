@@ -37,11 +37,14 @@ mod mesh;
 mod mips;
 mod order;
 mod pictures;
+mod pipeline_cache;
 mod probe;
 mod programs;
 mod queries;
 mod raster;
+mod reflection;
 mod robustness;
+mod round_trip;
 mod rows;
 mod rules;
 mod sampling;
@@ -78,6 +81,9 @@ topics! {
     queries,
     raster,
     robustness,
+    pipeline_cache,
+    reflection,
+    round_trip,
     rows,
     rules,
     sampling,

@@ -106,6 +106,24 @@ pub unsafe trait Backend: Any + Send + Sync {
         Ok(None)
     }
 
+    /// Names all that the driver's cache of compiled pipelines depends on, such as its version.
+    /// By default it is `None`: there is no such cache, and the next two methods are never called.
+    fn pipeline_cache_key(&self) -> Option<String> {
+        None
+    }
+
+    /// Compiles all later pipelines through a cache that starts with `data`, which is empty or is
+    /// what [`pipeline_cache_data`](Self::pipeline_cache_data) gave under an equal key. It is
+    /// called at most once, before the core makes any pipeline.
+    unsafe fn open_pipeline_cache(&self, _data: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// What that cache holds now.
+    fn pipeline_cache_data(&self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
     /// Frees an object now. No list that is recording or running uses it.
     unsafe fn destroy(&self, object: Object);
 

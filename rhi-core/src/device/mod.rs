@@ -48,7 +48,9 @@ pub use pass::{
     RenderBundle, RenderPass, RenderPassDesc,
 };
 pub use picture::{PixelLayout, Pixels, Sample, TextureOptions};
-pub use pipeline::{ComputePipeline, ComputePipelineDesc, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer};
+pub use pipeline::{
+    ComputePipeline, ComputePipelineDesc, Pending, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer,
+};
 pub use readback::Readback;
 pub use region::TextureRegion;
 #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
@@ -90,6 +92,9 @@ struct DeviceInner {
     groups: group::GroupCache,
     samplers: Mutex<sampler::Samplers>,
     mips: mips::Kernels,
+    pipelines: pipeline::PipelineCache,
+    #[cfg(not(target_family = "wasm"))]
+    disk_cache: Option<pipeline::DiskCache>,
 }
 
 impl Device {
@@ -102,6 +107,12 @@ impl Device {
         let gpu = Arc::new(Gpu::new(backend, options));
         let (queue, staging) = (Arc::new(queue::Queue::new(&gpu)), Arc::new(staging::Staging::new(&gpu, budget)));
         Ok(Self(Arc::new(DeviceInner {
+            #[cfg(not(target_family = "wasm"))]
+            disk_cache: options
+                .pipeline_cache
+                .as_ref()
+                .map_or(Ok(None), |folder| pipeline::DiskCache::open(&gpu, folder))?,
+            pipelines: pipeline::PipelineCache::default(),
             trimmer: trimmer::Trimmer::new(&queue, &staging, options.staging_idle),
             queue,
             staging,
@@ -190,6 +201,10 @@ impl Drop for DeviceInner {
     fn drop(&mut self) {
         self.trimmer.stop();
         self.queue.shut_down();
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(Err(error)) = self.disk_cache.as_ref().map(|cache| cache.save(&self.gpu)) {
+            log::warn!("{error}");
+        }
     }
 }
 

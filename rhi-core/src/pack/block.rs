@@ -185,11 +185,19 @@ impl Block {
                 value.write_dense(out);
                 return Ok(self);
             }
-            if write_padded(&value, Slot { layout: place.layout, runtime_len: self.runtime_len }, out) {
+            if let Some(side) = const { V::DENSE.square_side() }
+                && matches!(*place.layout.ty(), Type::Matrix { scalar: Scalar::F32, columns, rows } if [columns, rows] == [side; 2])
+            {
+                write_square(&value, side as usize, out);
                 return Ok(self);
             }
+            let slot = Slot { layout: place.layout, runtime_len: self.runtime_len };
+            return match write_padded(value, slot, out) {
+                Ok(()) => Ok(self),
+                Err(given) => Err(self.refuse(&field, &given)),
+            };
         }
-        Err(self.refuse_value(&field, value))
+        Err(self.refuse(&field, &""))
     }
 
     /// Reads one field.
@@ -220,12 +228,6 @@ impl Block {
     }
 
     #[cold]
-    #[inline(never)]
-    fn refuse_value<Via>(&self, field: &dyn FieldKey, value: impl Value<Via>) -> Error {
-        self.refuse(field, &format_args!("the value is {}", value.describe()))
-    }
-
-    #[cold]
     pub(super) fn refuse(&self, field: &dyn FieldKey, given: &dyn fmt::Display) -> Error {
         let (subject, path, len) = (subject(&self.name, &self.layout), Named(field.as_path()), self.runtime_len);
         let Some(place) = field.locate(&self.layout) else {
@@ -250,14 +252,25 @@ impl Block {
     }
 }
 
-// Out of line, so that the dense write stays small enough to inline.
-#[inline(never)]
-fn write_padded<Via>(value: &impl Value<Via>, slot: Slot<'_>, out: &mut [u8]) -> bool {
-    let fits = value.fits(slot);
-    if fits {
-        value.write(slot, out);
+/// Writes a `mat3x3f` or a `mat4x4f`, whose columns are 16 bytes apart under all rules.
+#[inline(always)]
+fn write_square<Via>(value: &impl Value<Via>, side: usize, out: &mut [u8]) {
+    let (mut numbers, out, column) = ([0; 64], &mut out[..side * 16], side * 4);
+    value.write_dense(&mut numbers);
+    for index in 0..side {
+        out[index * 16..][..column].copy_from_slice(&numbers[index * column..][..column]);
     }
-    fits
+}
+
+/// Writes any value that fits, or else says what it is.
+// Out of line and by value, so that the usual writes stay small and keep the value in registers.
+#[inline(never)]
+fn write_padded<Via>(value: impl Value<Via>, slot: Slot<'_>, out: &mut [u8]) -> Result<(), String> {
+    if !value.fits(slot) {
+        return Err(format!("the value is {}", value.describe()));
+    }
+    value.write(slot, out);
+    Ok(())
 }
 
 pub(super) fn subject(name: &str, layout: &Layout) -> String {

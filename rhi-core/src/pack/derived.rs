@@ -311,7 +311,11 @@ where
         let array = array_of(self);
         match (cfg!(target_endian = "little"), T::MintType::IS_MATRIX) {
             (true, false) => array.write(&VECTOR, out),
-            (true, true) => array.write(&[words[0], 1, VECTOR[0], VECTOR[1]], out),
+            (true, true) => {
+                // Columns of more than 8 bytes are 16 apart under all rules.
+                let stride = if T::MintType::element_size(&array) > 8 { 16 } else { words[0] };
+                array.write(&[stride, 1, VECTOR[0], VECTOR[1]], out);
+            }
             (false, _) => array.write(words, out),
         }
     }

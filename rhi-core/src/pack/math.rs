@@ -16,6 +16,8 @@ pub trait AsArray {
     const IS_MATRIX: bool;
     /// Converts it.
     fn into_array(self) -> Self::Array;
+    /// The bytes of one of the array's elements.
+    fn element_size(array: &Self::Array) -> usize;
     /// Converts it back.
     fn from_array(array: Self::Array) -> Self;
 }
@@ -65,6 +67,11 @@ macro_rules! mint_types {
             #[inline]
             fn into_array(self) -> $array {
                 mint::$columns::from(self).into()
+            }
+
+            #[inline(always)]
+            fn element_size(array: &$array) -> usize {
+                size_of_val(&array[0])
             }
 
             #[inline]

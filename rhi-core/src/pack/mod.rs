@@ -22,6 +22,7 @@
 
 mod block;
 mod carry;
+mod declared;
 #[doc(hidden)]
 pub mod derived;
 mod field;
@@ -38,5 +39,6 @@ pub use layout::Layout;
 pub use plan::{Pack, Plan};
 pub(crate) use rules::Layouter;
 pub use rules::Rules;
+pub(crate) use ty::Identity;
 pub use ty::{ArrayType, Member, Scalar, StructType, Type};
 pub use value::{Unpack, Value};

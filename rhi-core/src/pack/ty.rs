@@ -293,7 +293,7 @@ impl Member {
 /// exponentially larger than its description; digests compare in constant time. The keys are
 /// random, so no input can be made to collide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Identity([u64; 2]);
+pub(crate) struct Identity([u64; 2]);
 
 impl Identity {
     pub fn of(parts: impl Hash) -> Self {

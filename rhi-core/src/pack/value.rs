@@ -27,6 +27,18 @@ impl Dense {
         if self.0 == 0 || self.0 >> 48 != 0 || len >> 16 != 0 { Self::NONE } else { Self(self.0 << 16 | len as u64) }
     }
 
+    /// The side of the `f32` matrix that it can fill, flat or by columns, if that is 3 or 4.
+    pub(super) const fn square_side(self) -> Option<u32> {
+        const FLOAT: Dense = Dense::number(Scalar::F32);
+        if self.0 == FLOAT.repeated(9).0 || self.0 == FLOAT.repeated(3).repeated(3).0 {
+            Some(3)
+        } else if self.0 == FLOAT.repeated(16).0 {
+            Some(4)
+        } else {
+            None
+        }
+    }
+
     #[inline]
     pub(super) fn matches(self, other: Self) -> bool {
         self != Self::NONE && self == other

@@ -4,7 +4,7 @@ use naga::common::wgsl::TypeContext;
 use naga::{AddressSpace, GlobalVariable, Handle, ImageClass, ImageDimension, ScalarKind, TypeInner};
 
 use super::source::Source;
-use super::types::Types;
+use super::types::{AsDeclared, Types};
 use crate::error::error;
 use crate::pack::{Layout, Layouter, Rules};
 use crate::{BindingType, Error, Format, Result, SampleType, SamplerType, Stages, StorageAccess, ViewDimension};
@@ -42,7 +42,12 @@ pub(super) struct Declared {
 }
 
 /// A module's bindings, sorted by slot, and its immediates. Their stages are still empty.
-pub(super) fn declared(source: &Source, ir: &naga::Module, types: &Types) -> Result<(Declared, Declared)> {
+pub(super) fn declared(
+    source: &Source,
+    ir: &naga::Module,
+    types: &Types,
+    is_wgsl: bool,
+) -> Result<(Declared, Declared)> {
     let mut variables: Vec<_> = ir.global_variables.iter().collect();
     variables.sort_by_key(|&(handle, variable)| {
         (
@@ -50,7 +55,10 @@ pub(super) fn declared(source: &Source, ir: &naga::Module, types: &Types) -> Res
             ir.global_variables.get_span(handle).to_range().map(|at| at.start),
         )
     });
-    let (mut uniform, mut storage) = (Layouter::new(Rules::WgslUniform), Layouter::new(Rules::WgslStorage));
+    let (mut uniform, mut storage) = (
+        (Layouter::new(Rules::WgslUniform), AsDeclared::new(Rules::Std140)),
+        (Layouter::new(Rules::WgslStorage), AsDeclared::new(Rules::Std430)),
+    );
     let (mut bindings, mut immediates) = (Declared::default(), Declared::default());
     for (handle, variable) in variables {
         let (name, span) = (variable.name.clone().unwrap_or_default(), ir.global_variables.get_span(handle));
@@ -71,8 +79,9 @@ pub(super) fn declared(source: &Source, ir: &naga::Module, types: &Types) -> Res
         };
         let wgsl_type =
             types.get(variable.ty).map_or_else(|| ir.to_ctx().type_to_string(variable.ty), |ty| ty.to_string());
-        let layout = layouter.map(|layouter| match types.get(variable.ty) {
-            Some(ty) => layouter.layout(ty),
+        let layout = layouter.map(|(layouter, as_declared)| match types.get(variable.ty) {
+            Some(ty) if is_wgsl => layouter.layout(ty),
+Some(_) => as_declared.layout(ir, types, variable.ty),
             None => Err(error!(InvalidLayout, "",
                 "a buffer cannot hold {wgsl_type}.";
                 "Use `f32`, `f16`, `u32` and `i32`, in vectors, matrices, structs and arrays whose length is no override.")),

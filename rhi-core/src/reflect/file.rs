@@ -12,6 +12,8 @@ use crate::error::{Subject, error, require};
 impl Module {
     /// Reads, validates and reflects a shader file.
     ///
+    /// A name that ends in `.spv` is SPIR-V. One that ends in `.vert`, `.frag` or `.comp`, with or
+    /// without `.glsl` after it, is GLSL. Each needs its feature. Any other file is WGSL.
     /// Text is UTF-8, or UTF-16 with a byte order mark, with any line ends.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_file(path.as_ref(), &read_file(path.as_ref())?)
@@ -21,8 +23,32 @@ impl Module {
     pub(crate) fn from_file(path: &Path, bytes: &[u8]) -> Result<Self> {
         let name = path.display().to_string();
         // Bytes of an older code page become U+FFFD, which a comment may hold and nothing else can.
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        Self::wgsl(&name, &text)
+        let text = || encoding_rs::UTF_8.decode(bytes).0;
+        let lowered = name.to_lowercase();
+        let (stem, glsl) = lowered.strip_suffix(".glsl").map_or((&*lowered, false), |stem| (stem, true));
+        let lacks = |feature: &str| {
+            error!(InvalidShader, Subject("shader", &name), "its language needs the Cargo feature `{feature}`.";
+                "Turn that feature on, or use WGSL.")
+        };
+        match stem.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            #[cfg(feature = "spirv")]
+            "spv" => Self::spirv(&name, bytes),
+            #[cfg(feature = "glsl")]
+            "vert" => Self::glsl(&name, &text(), crate::Stages::VERTEX),
+            #[cfg(feature = "glsl")]
+            "frag" => Self::glsl(&name, &text(), crate::Stages::FRAGMENT),
+            #[cfg(feature = "glsl")]
+            "comp" => Self::glsl(&name, &text(), crate::Stages::COMPUTE),
+            other => match other {
+                "spv" => Err(lacks("spirv")),
+                "vert" | "frag" | "comp" => Err(lacks("glsl")),
+                _ if glsl => {
+                    Err(error!(EntryPoint, Subject("shader", &name), "its name does not say which stage it is.";
+                    "End the name in `.vert`, `.frag` or `.comp`, with or without `.glsl` after it."))
+                }
+                _ => Self::wgsl(&name, &text()),
+            },
+        }
     }
 }
 

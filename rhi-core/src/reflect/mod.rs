@@ -24,10 +24,16 @@ mod capabilities;
 mod entry_point;
 #[cfg(not(target_family = "wasm"))]
 mod file;
+#[cfg(any(feature = "glsl", feature = "spirv"))]
+mod foreign;
+#[cfg(feature = "glsl")]
+mod glsl;
 mod module;
 mod overrides;
 mod program;
 mod source;
+#[cfg(feature = "spirv")]
+mod spirv;
 mod stack;
 mod types;
 mod wgsl;

@@ -11,10 +11,13 @@ use super::types::{StructAttributes, Types};
 use super::{Binding, EntryPoint, Override, capabilities, entry_point, limits, on_compiler_stack, overrides, wgsl};
 use crate::Result;
 use crate::error::{Subject, error, suggest};
-use crate::pack::{Layout, Rules, StructType, Type};
+use crate::pack::{Identity, Layout, Rules, StructType, Type};
 
 /// A valid shader, and everything that it declares.
 pub struct Module {
+    /// Equal for modules that were made from equal input.
+    pub(crate) id: Identity,
+    pub(super) is_wgsl: bool,
     pub(super) source: Arc<Source>,
     pub(super) ir: naga::Module,
     pub(super) info: naga::valid::ModuleInfo,
@@ -38,18 +41,20 @@ impl Module {
         on_compiler_stack(Subject("shader", name), || {
             let source = Source::new(name, source);
             let (ir, attributes) = wgsl::parse(&source)?;
-            Self::reflect(source, ir, attributes)
+            Self::reflect(source, ir, Some(attributes))
         })
     }
 
-    fn reflect(source: Source, mut ir: naga::Module, attributes: StructAttributes) -> Result<Self> {
+    /// Only WGSL has `attributes`.
+    pub(super) fn reflect(source: Source, mut ir: naga::Module, attributes: Option<StructAttributes>) -> Result<Self> {
+        let (is_wgsl, attributes) = (attributes.is_some(), attributes.unwrap_or_default());
         limits::check_ir(&source, &ir)?;
         for entry in &ir.entry_points {
             entry_point::stage_of(&source, entry)?;
         }
         // Bindings come before validation, as their errors say more than naga's do.
         let types = Types::new(&source, &ir, &attributes)?;
-        let (mut bindings, mut immediates) = binding::declared(&source, &ir, &types)?;
+        let (mut bindings, mut immediates) = binding::declared(&source, &ir, &types, is_wgsl)?;
         if !attributes.is_empty() {
             types.correct_offsets(&source, &mut ir)?;
         }
@@ -59,18 +64,23 @@ impl Module {
 
         let mut declared: Vec<_> = (ir.types.iter())
             .filter_map(|(handle, _)| match types.get(handle)? {
-                Type::Struct(ty) => Some((ir.types.get_span(handle).to_range()?.start, ty.clone())),
+                Type::Struct(ty) => Some((ir.types.get_span(handle).to_range().map(|at| at.start), ty.clone())),
                 _ => None,
             })
             .collect();
+        // WGSL's own structs, such as the result of `frexp`, have no place. Nor has a GLSL block.
+        declared.retain(|(start, _)| start.is_some() || !is_wgsl);
         declared.sort_by_key(|(start, _)| *start);
         let structs = declared.into_iter().map(|(_, ty)| ty).collect();
         let binding_names = bindings.list.iter().map(|binding| binding.name.clone()).zip(0..).collect();
         let override_keys = (overrides.iter().enumerate())
             .flat_map(|(index, constant)| [(constant.name.clone(), index), (constant.key(), index)])
             .collect();
-        let source = Arc::new(source);
+        let stages: Vec<_> = entry_points.iter().map(|entry| entry.stage).collect();
+        let (id, source) = (Identity::of((source.id, stages, is_wgsl)), Arc::new(source));
         Ok(Self {
+            id,
+            is_wgsl,
             source,
             ir,
             info,
@@ -134,8 +144,24 @@ impl Module {
     }
 
     /// The WGSL layout of the struct called `name`. It equals that of any binding of that type.
+    ///
+    /// In GLSL and SPIR-V it is the layout in the first binding that holds the struct, or else std430's.
     pub fn layout_of(&self, name: &str) -> Result<Layout> {
-        Layout::new(&self.type_of(name)?, Rules::WgslStorage)
+        let ty = self.type_of(name)?;
+        if self.is_wgsl {
+            return Layout::new(&ty, Rules::WgslStorage);
+        }
+        let blocks = self.bindings().iter().chain(self.immediates()).flat_map(|binding| &binding.layout);
+        let (mut left, mut seen): (Vec<&Layout>, _) = (blocks.rev().collect(), hashbrown::HashSet::new());
+        while let Some(layout) = left.pop() {
+            if matches!(layout.ty(), Type::Struct(found) if found.name() == name) {
+                return Ok(layout.clone());
+            }
+            if seen.insert(layout) {
+                left.extend(layout.members().map(|(_, _, member)| member).chain(layout.element()));
+            }
+        }
+        Layout::new(&ty, Rules::Std430)
     }
 
     /// Whether it declares an override with that name or `@id`.

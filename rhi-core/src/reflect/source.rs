@@ -5,12 +5,15 @@ use std::fmt::{self, Write};
 use naga::Span;
 
 use crate::error::Subject;
+use crate::pack::Identity;
 use crate::{Error, Rule};
 
 /// A named text, with no byte order mark and with `\n` ending each line.
 pub(super) struct Source {
     pub name: String,
     pub text: String,
+    /// A digest of the name and the code.
+    pub id: Identity,
     line_starts: Vec<u32>,
 }
 
@@ -18,7 +21,7 @@ impl Source {
     pub fn new(name: &str, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        Self { name: name.into(), text, line_starts }
+        Self { id: Identity::of((name, &text)), name: name.into(), text, line_starts }
     }
 
     pub fn subject(&self) -> Subject<'_> {
@@ -28,6 +31,7 @@ impl Source {
     /// The line where `span` starts, counted from 1, or 0 if it has no place.
     pub fn line(&self, span: Span) -> u32 {
         span.to_range()
+            .filter(|_| !self.text.is_empty())
             .map_or(0, |range| self.line_starts.partition_point(|&start| start as usize <= range.start) as u32)
     }
 
@@ -78,7 +82,7 @@ impl Source {
     }
 
     fn excerpt(&self, span: Span) -> Option<Excerpt<'_>> {
-        let range = span.to_range()?;
+        let range = span.to_range().filter(|_| !self.text.is_empty())?;
         let line = self.line(span);
         let before = self.text.get(self.line_starts[line as usize - 1] as usize..range.start)?;
         let rest = self.text[range.start..].split('\n').next()?;

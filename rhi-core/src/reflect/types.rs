@@ -4,7 +4,8 @@ use hashbrown::HashMap;
 use naga::{ArraySize, Handle, ScalarKind, TypeInner};
 
 use super::source::Source;
-use crate::pack::{Layouter, Member, Scalar, Type};
+use crate::error::error;
+use crate::pack::{Layout, Layouter, Member, Rules, Scalar, Type};
 use crate::{Result, Rule};
 
 /// A member's `@align` and `@size`. The IR keeps only the offsets that naga made of them.
@@ -51,7 +52,8 @@ impl Types {
                 let name = ty.name.as_deref().unwrap_or("struct");
                 let written = attributes.get(name);
                 let members = members.iter().enumerate().map(|(index, member)| {
-                    let name = member.name.clone().unwrap_or_else(|| format!("member{index}"));
+                    let name =
+                        member.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("member{index}"));
                     let Attributes { align, size } =
                         written.and_then(|all| all.get(&name).copied()).unwrap_or_default();
                     Some(Member { name, ty: self.get(member.ty)?.clone(), align, size })
@@ -101,6 +103,43 @@ impl Types {
             }
         }
         Ok(())
+    }
+}
+
+/// Lays types out as the IR has them, each once. GLSL and SPIR-V give their own offsets.
+pub(super) struct AsDeclared {
+    rules: Rules,
+    done: HashMap<Handle<naga::Type>, Layout>,
+}
+
+impl AsDeclared {
+    /// `rules` are what the layouts say that they follow.
+    pub fn new(rules: Rules) -> Self {
+        Self { rules, done: HashMap::new() }
+    }
+
+    pub fn layout(&mut self, ir: &naga::Module, types: &Types, handle: Handle<naga::Type>) -> Result<Layout> {
+        if let Some(done) = self.done.get(&handle) {
+            return Ok(done.clone());
+        }
+        let ty = types
+            .get(handle)
+            .ok_or_else(|| error!(InvalidLayout, "", "it holds no plain data."; "Use 32-bit numbers."))?;
+        let layout = match &ir.types[handle].inner {
+            TypeInner::Array { base, stride, .. } => {
+                Layout::declared_array(ty, self.rules, self.layout(ir, types, *base)?, (*stride).into())?
+            }
+            TypeInner::Struct { members, span } => {
+                let placed =
+                    members.iter().map(|member| Ok((member.offset.into(), self.layout(ir, types, member.ty)?)));
+                let placed = placed.collect::<Result<_>>()?;
+                Layout::declared_struct(ty, self.rules, placed, (*span).into())?
+            }
+            // The front ends accept a matrix only with std430's column stride.
+            _ => Layout::new(ty, Rules::Std430)?,
+        };
+        self.done.insert(handle, layout.clone());
+        Ok(layout)
     }
 }
 

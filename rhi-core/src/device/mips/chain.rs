@@ -102,7 +102,7 @@ impl Chain {
     /// A failure is a pass's, so it spoils the encoder and no part of a chain runs.
     pub fn record<'a>(chains: impl Iterator<Item = &'a Self> + Clone, encoder: &mut Encoder) -> Result<()> {
         let device = encoder.device().clone();
-        let pipeline = |step: &Step| Pipeline { inner: step.pipeline.clone(), device: device.clone() };
+        let pipeline = |step: &Step| Pipeline::unlisted(step.pipeline.clone(), &device);
         let longest = chains.clone().map(|chain| chain.0.len()).max().unwrap_or(0);
         let stages = (0..longest).flat_map(|index| chains.clone().filter_map(move |chain| chain.0.get(index)));
         let mut steps = stages.peekable();

@@ -78,7 +78,7 @@ impl Kernel {
                 kernels.lock().entry(self).or_insert(compiled.inner).clone()
             }
         };
-        Ok(Pipeline { inner, device: device.clone() })
+        Ok(Pipeline::unlisted(inner, device))
     }
 
     fn compile(self, device: &Device) -> Result<Pipeline> {

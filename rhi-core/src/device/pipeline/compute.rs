@@ -1,12 +1,13 @@
 //! Compute pipelines.
 
 use super::stage::{Settings, Stage, settings_methods};
-use super::{Pipeline, Recipe};
+use super::{Pipeline, PipelineInner, Recipe};
+use crate::device::lifetime::Shared;
 use crate::device::{Device, Shader};
 use crate::{Result, Stages};
 
 /// Describes a compute pipeline.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct ComputePipelineDesc {
     settings: Settings,
     stage: Stage,
@@ -51,12 +52,16 @@ impl std::ops::Deref for ComputePipeline {
 }
 
 impl Device {
-    /// Compiles a compute pipeline.
+    /// Compiles a compute pipeline, unless one with an equal description is alive.
     pub fn compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<ComputePipeline> {
+        self.cached_pipeline((Stages::COMPUTE, desc), || self.compile_compute(desc)).map(ComputePipeline)
+    }
+
+    fn compile_compute(&self, desc: &ComputePipelineDesc) -> Result<Shared<PipelineInner>> {
         let (gpu, ComputePipelineDesc { settings, stage }) = (self.gpu(), desc);
         settings.check_constants(&[stage])?;
         let program = settings.specialize(gpu, stage, Stages::COMPUTE)?;
         let bindings = settings.bindings(gpu, &[(stage, &program)])?;
-        self.pipeline(&settings.label, Recipe::Compute(Box::new(program)), bindings).map(ComputePipeline)
+        self.pipeline(&settings.label, Recipe::Compute(Box::new(program)), bindings)
     }
 }

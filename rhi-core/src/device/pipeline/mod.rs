@@ -1,7 +1,11 @@
 //! Render and compute pipelines.
 
 mod bindings;
+mod cache;
 mod compute;
+#[cfg(not(target_family = "wasm"))]
+mod disk;
+mod pending;
 mod render;
 mod stage;
 mod targets;
@@ -10,8 +14,12 @@ mod vertex;
 use std::sync::Arc;
 
 pub(crate) use bindings::{Bindings, Declared};
+pub(crate) use cache::PipelineCache;
 pub use compute::{ComputePipeline, ComputePipelineDesc};
-use parking_lot::Mutex;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use disk::DiskCache;
+use parking_lot::{Mutex, MutexGuard};
+pub use pending::Pending;
 pub use render::{RenderPipeline, RenderPipelineDesc};
 pub(crate) use render::{RenderRecipe, without_trailing_gaps};
 use smallvec::SmallVec;
@@ -34,6 +42,7 @@ use crate::reflect::{Binding, Program, on_compiler_stack};
 #[derive(Clone)]
 pub struct Pipeline {
     pub(super) inner: Shared<PipelineInner>,
+    _listing: Option<Arc<cache::Listing>>,
     pub(super) device: Device,
 }
 
@@ -105,12 +114,20 @@ impl PipelineInner {
         if adjustments.is_empty() {
             return Ok(&self.base);
         }
+        let find =
+            |variants: &[(Adjustments, Arc<Compiled>)]| variants.iter().position(|(known, _)| *known == adjustments);
         let mut variants = self.variants.lock();
-        let position = variants.iter().position(|(known, _)| *known == adjustments).unwrap_or(variants.len());
-        if position == variants.len() {
-            let compiled = self.recipe.compile(gpu, &self.label, &self.bindings, &adjustments)?;
-            variants.push((adjustments, Arc::new(compiled)));
-        }
+        let position = match find(&variants) {
+            Some(position) => position,
+            None => {
+                // Other threads go on drawing with the variants that exist.
+                let compile = || self.recipe.compile(gpu, &self.label, &self.bindings, &adjustments);
+                let compiled = MutexGuard::unlocked(&mut variants, compile)?;
+                // A thread that loses a race adds an equal variant, which is never found.
+                variants.push((adjustments.clone(), Arc::new(compiled)));
+                find(&variants).expect("it has just been added")
+            }
+        };
         // SAFETY: no variant is dropped before `self` is.
         Ok(unsafe { &*Arc::as_ptr(&variants[position].1) })
     }
@@ -131,12 +148,12 @@ impl Release for PipelineInner {
 }
 
 impl Device {
-    fn pipeline(&self, label: &str, recipe: Recipe, bindings: Bindings) -> Result<Pipeline> {
+    fn pipeline(&self, label: &str, recipe: Recipe, bindings: Bindings) -> Result<Shared<PipelineInner>> {
         let gpu = self.gpu();
         let base = recipe.compile(gpu, label, &bindings, &[])?;
         let inner =
             PipelineInner { device: gpu.id, base, recipe, bindings, label: label.into(), variants: Mutex::default() };
-        Ok(Pipeline { inner: Shared::new(gpu, inner), device: self.clone() })
+        Ok(Shared::new(gpu, inner))
     }
 }
 

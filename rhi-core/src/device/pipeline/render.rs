@@ -2,16 +2,17 @@
 
 use super::stage::{Settings, Stage, settings_methods};
 use super::targets::FixedState;
-use super::{Pipeline, Recipe, Targets, VertexBuffer, VertexNeed, vertex};
+use super::{Pipeline, PipelineInner, Recipe, Targets, VertexBuffer, VertexNeed, vertex};
 use crate::backend::{InterfaceInfo, RenderPipelineInfo};
 use crate::device::gpu::within;
+use crate::device::lifetime::Shared;
 use crate::device::{Device, Shader};
 use crate::error::{Subject, error, require};
 use crate::reflect::{EntryPoint, Program};
 use crate::{ColorTarget, Cull, DepthStencil, Result, Stages, StencilOp, Topology, VertexLayout, Winding};
 
 /// Describes a render pipeline. Anything that is not set comes from the shader, or is WebGPU's default.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct RenderPipelineDesc {
     settings: Settings,
     vertex: Stage,
@@ -196,8 +197,12 @@ impl std::ops::Deref for RenderPipeline {
 }
 
 impl Device {
-    /// Compiles a render pipeline.
+    /// Compiles a render pipeline, unless one with an equal description is alive.
     pub fn render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<RenderPipeline> {
+        self.cached_pipeline((Stages::VERTEX, desc), || self.compile_render(desc)).map(RenderPipeline)
+    }
+
+    fn compile_render(&self, desc: &RenderPipelineDesc) -> Result<Shared<PipelineInner>> {
         let (gpu, settings, subject) = (self.gpu(), &desc.settings, desc.settings.subject());
         settings.check_constants(&[&desc.vertex].into_iter().chain(&desc.fragment).collect::<Vec<_>>())?;
         let vertex = settings.specialize(gpu, &desc.vertex, Stages::VERTEX)?;
@@ -215,6 +220,13 @@ impl Device {
         if let Some(fragment) = &fragment {
             check_interface(subject, vertex.entry_point(), fragment.entry_point())?;
         }
+        if desc.state.primitive.topology == Topology::Points {
+            let (outputs, most) = (vertex.entry_point().outputs.len(), gpu.limits().max_inter_stage_variables);
+            require!(outputs < most as usize, LimitExceeded, subject,
+                "`{}` writes {outputs} inter-stage variables and a point's size takes one more, but `max_inter_stage_variables` is {most}.",
+                    vertex.entry_point().name;
+                "Pack values into `vec4`s.");
+        }
         let depth_stencil = desc.state.depth_stencil;
         let recipe = RenderRecipe {
             targets: desc.state.check(gpu, subject, fragment.as_ref().map(Program::entry_point))?,
@@ -230,7 +242,7 @@ impl Device {
             vertex_layouts,
             state: desc.state.clone(),
         };
-        self.pipeline(&settings.label, Recipe::Render(Box::new(recipe)), bindings).map(RenderPipeline)
+        self.pipeline(&settings.label, Recipe::Render(Box::new(recipe)), bindings)
     }
 }
 

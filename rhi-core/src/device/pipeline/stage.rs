@@ -1,5 +1,6 @@
 //! What the descriptions of both kinds of pipeline share.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Bindings;
@@ -22,6 +23,20 @@ pub(super) struct Settings {
     pub label: String,
     pub constants: Vec<(String, f64)>,
     pub layouts: Vec<(u32, Arc<Layout>)>,
+}
+
+impl Hash for Stage {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.shader.0.id, &self.entry).hash(state);
+    }
+}
+
+impl Hash for Settings {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let constants: Vec<_> = self.constants.iter().map(|(key, value)| (key, value.to_bits())).collect();
+        let layouts: Vec<_> = self.layouts.iter().map(|(index, layout)| (index, layout.id)).collect();
+        (&self.label, constants, layouts).hash(state);
+    }
 }
 
 impl Settings {

@@ -19,7 +19,8 @@ pub const MAX_DECLARATIONS: usize = 8192;
 pub const MAX_FUNCTION_TOKENS: usize = 1 << 16;
 /// Names, numbers and marks outside all functions.
 pub const MAX_MODULE_SCOPE_TOKENS: usize = 1 << 17;
-/// Elements and members in one `const`, with the constants that it names written out.
+/// Elements and members in one `const`, with the constants that it names written out, and elements
+/// of an array in a zero value such as `array<f32, 8>()`.
 pub const MAX_CONSTANT_ITEMS: usize = 1 << 16;
 /// Module-scope variables, bindings included.
 pub const MAX_VARIABLES: usize = 2048;
@@ -40,6 +41,14 @@ pub const MAX_STATEMENT_DEPTH: usize = 160;
 pub const MAX_DECLARATION_CHAIN: usize = 1024;
 /// Functions in a chain where each calls the next.
 pub const MAX_CALL_DEPTH: usize = 64;
+/// Tokens of GLSL, with its macros expanded.
+pub const MAX_GLSL_TOKENS: usize = 1 << 18;
+/// GLSL macros in a chain where each names the next, and parameters of one macro.
+pub const MAX_MACRO_DEPTH: usize = 64;
+/// Members in all of a GLSL shader's structs, with the structs that they name written out.
+pub const MAX_GLSL_STRUCT_ITEMS: usize = 1 << 17;
+/// Branches and merges in one SPIR-V function.
+pub const MAX_SPIRV_BRANCHES: usize = 4096;
 
 #[cfg(test)]
 mod shapes;
@@ -69,6 +78,8 @@ impl Limit {
     pub const MODULE_SCOPE: Self =
         Self::new(MAX_MODULE_SCOPE_TOKENS, "tokens outside functions", "Keep large tables in buffers.");
     pub const CONSTANT: Self = Self::new(MAX_CONSTANT_ITEMS, "items in one constant", "Keep large tables in buffers.");
+    pub const ZERO: Self =
+        Self::new(MAX_CONSTANT_ITEMS, "elements in a zero value", "Use a `var`, which starts as zero.");
     pub const BRACES: Self = Self::new(MAX_BRACE_DEPTH, "nested braces", "Move the inner blocks to a function.");
     pub const BRACKETS: Self = Self::new(MAX_BRACKET_DEPTH, "nested brackets", "Name the inner parts with `let`.");
     pub const EXPRESSION: Self =
@@ -94,6 +105,25 @@ impl Limit {
         let problem = format_args!("there are more than {} {}.", self.most, self.counts);
         Err(source.error(Rule::ShaderTooLarge, span, problem, self.fix))
     }
+}
+
+#[cfg(feature = "glsl")]
+impl Limit {
+    pub const GLSL: Self = Self::new(MAX_GLSL_TOKENS, "tokens once macros are expanded", "Split the shader.");
+    pub const MACROS: Self = Self::new(MAX_MACRO_DEPTH, "nested macros", "Use functions or constants.");
+    pub const PARAMETERS: Self = Self::new(MAX_MACRO_DEPTH, "parameters of one macro", "Use a function.");
+    pub const CONDITION: Self = Self::new(MAX_EXPRESSION_DEPTH, "tokens in one directive", "Split the condition.");
+    pub const CONTINUATIONS: Self = Self::new(MAX_EXPRESSION_DEPTH, "empty continued lines in a row", "Remove them.");
+    pub const STRUCT_ITEMS: Self = Self::new(MAX_GLSL_STRUCT_ITEMS, "members in nested structs", "Use arrays.");
+}
+
+#[cfg(feature = "spirv")]
+impl Limit {
+    pub const TYPES: Self =
+        Self::new(crate::pack::Type::MAX_DEPTH as usize, "nested arrays and structs", "Flatten some of the levels.");
+    pub const INSTRUCTIONS: Self =
+        Self::new(MAX_FUNCTION_TOKENS, "instructions in one function", "Split the function.");
+    pub const BRANCHES: Self = Self::new(MAX_SPIRV_BRANCHES, "branches in one function", "Split the function.");
 }
 
 /// Checks the limits that later passes rely on, whatever language the module came from.

@@ -111,6 +111,13 @@ pub const SHAPES: &[Shape] = &[
     ("doubling local constants", 10, 28, |n| {
         body(format!("const a0 = 1; {} var a = a{n};", ascending(n, "const a# = array(a$, a$);")))
     }),
+    around("zero values", MAX_CONSTANT_ITEMS, |n| body(format!("const z = array<i32, {n}>(); x = z[0];"))),
+    around("zero values of named lengths", MAX_CONSTANT_ITEMS / 2, |n| {
+        main_with(
+            &format!("const n = {n}u; struct S {{ a: array<i32, (n + 0x0) << 1> }} alias T = S;"),
+            "x = T().a[0];",
+        )
+    }),
     around("function length", MAX_FUNCTION_TOKENS / 4, |n| {
         main_with(&format!("fn long() {{ {} }}", "{};;".repeat(n)), "")
     }),

@@ -19,7 +19,8 @@ pub(crate) struct Program {
     entry: EntryPoint,
     ir: naga::Module,
     info: naga::valid::ModuleInfo,
-    source: Arc<Source>,
+    /// The source, if it is WGSL.
+    wgsl: Option<Arc<Source>>,
     constants: Vec<(String, f64)>,
 }
 
@@ -35,7 +36,7 @@ impl Program {
             entry: &self.entry.name,
             module: &self.ir,
             info: &self.info,
-            wgsl: Some(&self.source.text),
+            wgsl: self.wgsl.as_ref().map(|source| &*source.text),
             constants: &self.constants,
         }
     }
@@ -73,7 +74,7 @@ impl Module {
         let check = LimitCheck { module: self, entry: &entry, limits };
         check.immediates()?;
         if stage == Stages::COMPUTE { check.workgroup(&ir) } else { check.varyings() }?;
-        Ok(Program { entry, ir, info, source: self.source.clone(), constants })
+        Ok(Program { entry, ir, info, wgsl: self.is_wgsl.then(|| self.source.clone()), constants })
     }
 
     fn choose(&self, stage: Stages, name: Option<&str>) -> Result<usize> {

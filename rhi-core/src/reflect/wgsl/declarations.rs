@@ -80,6 +80,7 @@ pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result
     }
     let mut order: Vec<usize> = (0..declarations.len()).collect();
     order.sort_by_key(|&index| chains[index]);
+    super::zeros::check(source, declarations, &order)?;
     super::constants::check(source, declarations, &order)
 }
 

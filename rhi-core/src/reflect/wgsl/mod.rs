@@ -3,8 +3,9 @@
 mod attributes;
 mod constants;
 mod declarations;
-mod nesting;
-mod token;
+pub(super) mod nesting;
+pub(super) mod token;
+mod zeros;
 
 use super::source::Source;
 use super::types::StructAttributes;

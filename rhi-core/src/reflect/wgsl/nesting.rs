@@ -32,7 +32,7 @@ impl Group {
     }
 }
 
-fn check_expressions(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
+pub(in crate::reflect) fn check_expressions(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
     let (mut outer, mut group) = (Vec::<Group>::new(), Group::default());
     for (index, token) in tokens.iter().enumerate() {
         let previous = index.checked_sub(1).map(|index| tokens[index]);

@@ -4,7 +4,7 @@ use naga::Span;
 
 /// A name, a keyword, a run of digits and letters, or one mark.
 #[derive(Clone, Copy)]
-pub(super) struct Token<'a> {
+pub(in crate::reflect) struct Token<'a> {
     pub text: &'a str,
     pub start: u32,
 }
@@ -39,7 +39,7 @@ fn is_word_part(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || !(c.is_ascii() || is_blank(c))
 }
 
-pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
+pub(in crate::reflect) fn tokenize(text: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut rest) = (Vec::new(), text);
     loop {
         rest = rest.trim_start_matches(is_blank);
