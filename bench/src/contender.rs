@@ -25,6 +25,10 @@ pub enum Contender {
     Blade,
     /// Hand-written, unchecked Vulkan: the floor
     Ash,
+    /// encase, for packing
+    Encase,
+    /// One copy of structs that were padded by hand: the floor of packing
+    Copy,
     /// This RHI on a backend that does nothing, to profile the core. Runs only when named
     RhiNull,
     /// rhi-names on that backend. Runs only when named
@@ -34,7 +38,7 @@ pub enum Contender {
 }
 
 impl Contender {
-    /// Every contender but those of the drawing layer, in the order of the table.
+    /// Every contender but those of the drawing layer and the peers of packing, in the order of the table.
     pub const ALL: &[Self] =
         &[Self::RhiVulkan, Self::RhiWgpu, Self::Wgpu, Self::WgpuTuned, Self::Blade, Self::Ash, Self::RhiNull];
 

@@ -1,6 +1,8 @@
 //! The speed goals, as ratios between two contenders in one run.
 
-use crate::contender::Contender::{self, Ash, Blade, RhiNames, RhiResolved, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
+use crate::contender::Contender::{
+    self, Ash, Blade, Encase, RhiNames, RhiResolved, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned,
+};
 use Bound::{Faster, Within};
 
 /// A goal: the workload, our contender, the peer, and how their times compare on the workload's clock.
@@ -49,6 +51,17 @@ pub const GOALS: &[Goal] = &[
     Goal("api-pipeline-cached", RhiVulkan, Wgpu, Faster(1.0)),
     Goal("api-submit", RhiVulkan, Wgpu, Faster(1.0)),
     Goal("api-round-trip", RhiVulkan, Wgpu, Faster(1.0)),
+    Goal("pack", RhiVulkan, Encase, Faster(1.0)),
+    Goal("pack", RhiVulkan, Contender::Copy, Within(1.5)),
+];
+
+/// The goals that have no peer: a workload, our contender, and the nanoseconds that an item stays under.
+pub const TIME_GOALS: &[(&str, Contender, f64)] = &[
+    ("set-vec3", RhiVulkan, 5.0),
+    ("set-mat3", RhiVulkan, 5.0),
+    ("set-mat4", RhiVulkan, 5.0),
+    ("group-lookup", RhiVulkan, 50.0),
+    ("group-lookup", RhiWgpu, 50.0),
 ];
 
 /// A goal that a contender's time for an item on one workload is at most so many times that on another.

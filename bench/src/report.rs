@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::contender::Contender;
-use crate::goals::{Bound, FLAT, Flat, GOALS, Goal};
+use crate::goals::{Bound, FLAT, Flat, GOALS, Goal, TIME_GOALS};
 use crate::memory::Peaks;
 use crate::session::{Timing, Turn};
 use crate::workloads::{Clock, WORKLOADS, Workload};
@@ -93,11 +93,19 @@ impl Report {
                 Bound::Within(most).judge(large?, small?),
             ))
         };
+        let time_line = |&(workload, ours, most): &(&str, Contender, f64)| {
+            let (time, goal) = (self.time(workload, ours, Clock::Cpu)?, format!("under {most} ns"));
+            Some(format!(
+                "{workload:<22}{ours:<18}{goal:<42}{time:>5.1} ns  {}",
+                if time < most { "met" } else { "missed" }
+            ))
+        };
         let judged = GOALS.iter().filter_map(line).chain(FLAT.iter().filter_map(flat));
         judged
             .map(|(workload, ours, goal, (ratio, met))| {
                 format!("{workload:<22}{ours:<18}{goal:<42}{ratio:>7.2}x  {}", if met { "met" } else { "missed" })
             })
+            .chain(TIME_GOALS.iter().filter_map(time_line))
             .collect()
     }
 }

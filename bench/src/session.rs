@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::contender::Contender;
 use crate::memory::{Peaks, Watch};
 use crate::setup::Gpu;
-use crate::workloads::{Clock, Job, WORKLOADS, Workload};
+use crate::workloads::{Clock, Job, WORKLOADS, Workload, pack};
 
 /// Nanoseconds for one item.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,12 +86,16 @@ impl Serve for Session {
             Request::Prepare { ref workload, items, memory } => {
                 let workload = WORKLOADS.iter().find(|known| known.name == workload).context("no such workload")?;
                 let gpu = match &mut self.gpu {
-                    Some(gpu) => gpu,
-                    closed => closed.insert(Gpu::open(self.contender, &self.adapter)?),
+                    _ if matches!(self.contender, Contender::Encase | Contender::Copy) => None,
+                    Some(gpu) => Some(gpu),
+                    closed => Some(closed.insert(Gpu::open(self.contender, &self.adapter)?)),
                 };
                 let watch = memory.then(|| Watch::new(&self.adapter)).transpose()?;
-                self.prepared =
-                    Some(Prepared { job: workload.job(self.contender, gpu, items)?, workload, items, frame: 0, watch });
+                let job = match gpu {
+                    Some(gpu) => workload.job(self.contender, gpu, items),
+                    None => pack::prepare_peer(self.contender, items),
+                }?;
+                self.prepared = Some(Prepared { job, workload, items, frame: 0, watch });
             }
             Request::Run { warm_up, samples, patience } => {
                 let prepared = self.prepared.as_mut().context("no workload is prepared")?;

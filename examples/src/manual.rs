@@ -20,3 +20,9 @@ mod rendering {}
 
 #[doc = include_str!("../../docs/from-wgpu.md")]
 mod from_wgpu {}
+
+#[doc = include_str!("../../docs/packing.md")]
+mod packing {}
+
+#[doc = include_str!("../../docs/shaders.md")]
+mod shaders {}

@@ -40,6 +40,7 @@ impl Gpu {
             Contender::Wgpu => Self::Wgpu(wgpu::Gpu::open(adapter)?),
             Contender::WgpuTuned => Self::WgpuTuned(wgpu::Gpu::open(adapter)?),
             Contender::Blade => Self::Blade(Arc::new(blade::open(adapter)?)),
+            Contender::Encase | Contender::Copy => anyhow::bail!("{contender} opens no device"),
             Contender::Ash => Self::Ash(Arc::new(ash::Gpu::open(adapter)?)),
         })
     }

@@ -6,9 +6,12 @@
 mod api;
 mod dispatch;
 mod draw;
+mod fields;
 mod grid;
+mod lookup;
 mod mips;
 mod objects;
+pub mod pack;
 mod passes;
 mod scene;
 mod small_writes;
@@ -70,6 +73,11 @@ pub const WORKLOADS: &[Workload] = &[
     api::CACHED_PIPELINE,
     api::SUBMIT,
     api::ROUND_TRIP,
+    pack::WORKLOAD,
+    fields::VEC3,
+    fields::MAT3,
+    fields::MAT4,
+    lookup::WORKLOAD,
 ];
 
 /// A piece of work that several contenders do alike.
