@@ -258,7 +258,11 @@ fn write_square<Via>(value: &impl Value<Via>, side: usize, out: &mut [u8]) {
     let (mut numbers, out, column) = ([0; 64], &mut out[..side * 16], side * 4);
     value.write_dense(&mut numbers);
     for index in 0..side {
-        out[index * 16..][..column].copy_from_slice(&numbers[index * column..][..column]);
+        // A load that spans two of the 16-byte stores that put the value on the stack would stall.
+        let (from, to) = (&numbers[index * column..][..column], &mut out[index * 16..][..column]);
+        let split = column.min(16 - index * column % 16);
+        to[..split].copy_from_slice(&from[..split]);
+        to[split..].copy_from_slice(&from[split..]);
     }
 }
 

@@ -2,22 +2,36 @@
 //! that the preprocessor gives.
 
 use hashbrown::HashMap;
+use naga::Span;
 use pp_rs::pp::Preprocessor;
 use pp_rs::token::{Punct, TokenValue};
 
-use crate::Result;
 use crate::reflect::limits::Limit;
 use crate::reflect::source::Source;
 use crate::reflect::wgsl::nesting::check_expressions;
 use crate::reflect::wgsl::token::Token;
+use crate::{Result, Rule};
 
 pub(super) fn check(source: &Source) -> Result<()> {
-    // The parser reports the preprocessor's errors, and goes on past them as this does.
-    let (mut expanded, mut steps) = (Vec::new(), 0);
+    let (mut expanded, mut reached) = (Vec::new(), 0);
     for token in Preprocessor::new(&source.text) {
-        steps += 1;
-        Limit::GLSL.check(steps, source, naga::Span::UNDEFINED)?;
-        expanded.extend(token);
+        let token = token.map_err(|(cause, at)| {
+            // A stray character comes with no place, and is the first after the tokens so far.
+            let rest = source.text.get(reached..).unwrap_or_default();
+            let stray = rest.find(|c: char| !c.is_ascii_whitespace() && !c.is_ascii_graphic());
+            let next = source.text.len() - rest.len() + stray.unwrap_or(rest.len() - rest.trim_ascii_start().len());
+            let start = if at.end > 0 { at.start } else { next as u32 };
+            let problem = format_args!("the preprocessor stopped with {cause:?}.");
+            source.error(
+                Rule::InvalidShader,
+                Span::new(start, start + 1),
+                problem,
+                "Correct the shader at the marked place.",
+            )
+        })?;
+        reached = reached.max(token.location.end as usize);
+        expanded.push(token);
+        Limit::GLSL.check(expanded.len(), source, Span::UNDEFINED)?;
     }
     let tokens: Vec<_> =
         expanded.iter().map(|token| Token { text: spelling(&token.value), start: token.location.start }).collect();
