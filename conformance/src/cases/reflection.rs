@@ -3,7 +3,7 @@
 use rhi_core::reflect::Module;
 use rhi_core::{
     Buffer, BufferUsage, Compare, ComputePipelineDesc, Features, Format, RenderPipelineDesc, Resources, Rule, Sampler,
-    SamplerDesc, Shader, Stages, Texture, TextureDesc, Topology,
+    SamplerDesc, Shader, Stages, Texture, TextureDesc,
 };
 
 use crate::*;
@@ -18,7 +18,6 @@ pub fn cases(group: &mut Group) {
         an_unfilterable_texture_is_loaded_or_sampled_nearest,
         a_depth_texture_takes_a_plain_or_a_comparison_sampler,
         writable_storage_in_a_vertex_stage_is_named,
-        a_point_takes_one_inter_stage_variable,
         glsl_stages_draw_with_std140_uniforms,
     );
 }
@@ -127,21 +126,6 @@ async fn writable_storage_in_a_vertex_stage_is_named(cx: &Cx) -> Outcome {
     )?;
     let pipeline = cx.render_pipeline(&RenderPipelineDesc::new(&shader).depth(Format::Depth32Float));
     cx.refused_naming(pipeline, Rule::VertexStageWrites, &["`corners`"]).map(drop)
-}
-
-async fn a_point_takes_one_inter_stage_variable(cx: &Cx) -> Outcome {
-    let cx = cx.portable().await?;
-    let most = cx.limits().max_inter_stage_variables;
-    let pipeline = |count: u32, topology| {
-        let members: String = (0..count).map(|index| format!("@location({index}) v{index}: f32,")).collect();
-        let shader = cx.shader(&format!(
-            "struct Out {{ {members} @builtin(position) position: vec4f }} @vertex fn main() -> Out {{ return Out(); }}"
-        ))?;
-        cx.render_pipeline(&RenderPipelineDesc::new(&shader).depth(Format::Depth32Float).topology(topology))
-    };
-    pipeline(most, Topology::Lines)?;
-    pipeline(most - 1, Topology::Points)?;
-    cx.refused_naming(pipeline(most, Topology::Points), Rule::LimitExceeded, &["point"]).map(drop)
 }
 
 async fn glsl_stages_draw_with_std140_uniforms(cx: &Cx) -> Outcome {

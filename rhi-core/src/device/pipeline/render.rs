@@ -220,13 +220,6 @@ impl Device {
         if let Some(fragment) = &fragment {
             check_interface(subject, vertex.entry_point(), fragment.entry_point())?;
         }
-        if desc.state.primitive.topology == Topology::Points {
-            let (outputs, most) = (vertex.entry_point().outputs.len(), gpu.limits().max_inter_stage_variables);
-            require!(outputs < most as usize, LimitExceeded, subject,
-                "`{}` writes {outputs} inter-stage variables and a point's size takes one more, but `max_inter_stage_variables` is {most}.",
-                    vertex.entry_point().name;
-                "Pack values into `vec4`s.");
-        }
         let depth_stencil = desc.state.depth_stencil;
         let recipe = RenderRecipe {
             targets: desc.state.check(gpu, subject, fragment.as_ref().map(Program::entry_point))?,
