@@ -10,9 +10,9 @@ pub fn of(backend: &str) -> impl Iterator<Item = KnownFault> {
 const BOTH: &[&str] = &["vulkan", "wgpu"];
 
 /// Seen with the validation layer 1.4.341.
-const fn partial_blocks(case: &'static str) -> KnownFault {
+const fn partial_blocks(driver: &'static str, case: &'static str) -> KnownFault {
     KnownFault {
-        driver: "Mesa 26",
+        driver,
         case,
         symptom: "SYNC-HAZARD-WRITE-AFTER-WRITE",
         reason: "the layer reports a second write to a compressed texture across wgpu's barrier, only if a level \
@@ -21,8 +21,10 @@ const fn partial_blocks(case: &'static str) -> KnownFault {
 }
 
 const FAULTS: &[(&[&str], KnownFault)] = &[
-    (&["wgpu"], partial_blocks("transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
-    (&["wgpu"], partial_blocks("transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
+    (&["wgpu"], partial_blocks("Mesa 26", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
+    (&["wgpu"], partial_blocks("NVIDIA", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
+    (&["wgpu"], partial_blocks("Mesa 26", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
+    (&["wgpu"], partial_blocks("NVIDIA", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
     (
         BOTH,
         KnownFault {

@@ -242,7 +242,7 @@ limits! {
     /// Bytes in a uniform binding.
     max_uniform_binding_size: u64 = 64 << 10, min 64 << 10;
     /// Bytes in a storage binding.
-    max_storage_binding_size: u64 = 128 << 20, min (1 << 31) - 4;
+    max_storage_binding_size: u64 = 128 << 20, min (1 << 31) - 256;
     /// What the offset of a uniform binding is a multiple of.
     uniform_alignment: u32 = 256, max 16;
     /// What the offset of a storage binding is a multiple of.
