@@ -34,7 +34,7 @@ impl Pipeline {
         let call = Call("compute pipeline", info.label);
         // SAFETY: the caller's promise.
         unsafe {
-            let stage = Stage::new(gpu, call, &info.compute, vk::ShaderStageFlags::COMPUTE)?;
+            let stage = Stage::new(gpu, call, &info.compute, vk::ShaderStageFlags::COMPUTE, &[])?;
             Self::with_layout(gpu, call, &info.interface, |layout| {
                 let create = vk::ComputePipelineCreateInfo::default().stage(stage.info()).layout(layout);
                 gpu.raw.create_compute_pipelines(gpu.pipeline_cache.raw(), &[create], None)
@@ -51,7 +51,7 @@ impl Pipeline {
             [(Some(info.vertex), vk::ShaderStageFlags::VERTEX), (info.fragment, vk::ShaderStageFlags::FRAGMENT)]
                 .into_iter()
                 // SAFETY: the caller's promise.
-                .filter_map(|(stage, flag)| Some(unsafe { Stage::new(gpu, call, &stage?, flag) }))
+                .filter_map(|(stage, flag)| Some(unsafe { Stage::new(gpu, call, &stage?, flag, info.colors) }))
                 .collect::<Result<Vec<_>>>()?;
         let stages: Vec<_> = stages.iter().map(Stage::info).collect();
 

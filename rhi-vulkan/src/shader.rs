@@ -6,11 +6,12 @@ use ash::vk;
 use naga::back::spv::{self, Capability, WriterFlags, ZeroInitializeWorkgroupMemoryMode as Zeroing};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use rhi_core::backend::StageInfo;
-use rhi_core::{Features, Result};
+use rhi_core::{ColorTarget, Features, Result};
 
 use crate::adapter::Adapter;
 use crate::device::Gpu;
 use crate::failure::Call;
+use crate::spirv;
 
 /// How SPIR-V is written for `adapter`.
 pub fn options(adapter: &Adapter) -> spv::Options<'static> {
@@ -78,13 +79,24 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// # Safety
     /// `info` meets the backend's contract, and its entry point is of the stage `flag`.
-    pub unsafe fn new(gpu: &'a Gpu, call: Call, info: &StageInfo, flag: vk::ShaderStageFlags) -> Result<Self> {
+    pub unsafe fn new(
+        gpu: &'a Gpu,
+        call: Call,
+        info: &StageInfo,
+        flag: vk::ShaderStageFlags,
+        targets: &[Option<ColorTarget>],
+    ) -> Result<Self> {
         let failed = |why: &dyn std::fmt::Display| {
             call.driver(format_args!("`{}` cannot be translated to SPIR-V: {why}.", info.entry))
         };
         let entry = CString::new(info.entry).map_err(|why| failed(&why))?;
         let words = spv::write_vec(info.module, info.info, &gpu.spirv, None).map_err(|why| failed(&why))?;
-        let words = crate::sample_mask::make_arrays(words);
+        let words = spirv::make_arrays(words);
+        let words = if flag == vk::ShaderStageFlags::FRAGMENT {
+            spirv::discard_outputs(words, |location| targets.get(location as usize).is_some_and(Option::is_some))
+        } else {
+            words
+        };
         let create = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: naga wrote the code from a valid module, with capabilities that the device has.
         let module = call.check(unsafe { gpu.raw.create_shader_module(&create, None) })?;

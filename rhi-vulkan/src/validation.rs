@@ -11,7 +11,7 @@ use crate::instance::lists;
 
 const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
-/// The ids of the messages that are always dropped.
+/// The ids of the messages that are dropped.
 const IGNORED: &[&CStr] = &[
     // The loader's remarks on the manifests of drivers and layers, which are not about this device.
     c"Loader Message",
@@ -20,20 +20,7 @@ const IGNORED: &[&CStr] = &[
     // naga declares each type once, with its layout, and SPIR-V wants none on workgroup variables.
     // Drivers ignore it there. Writing SPIR-V 1.3 avoids the same rule for all other variables.
     c"VUID-StandaloneSpirv-None-10684",
-    // A fragment output without an attachment is discarded, in WebGPU and Vulkan alike. The layer
-    // warns in case that is a slip, under an id that depends on its version.
-    c"UNASSIGNED-CoreValidation-Shader-OutputNotConsumed",
-    c"Undefined-Value-ShaderOutputNotConsumed",
-    c"Undefined-Value-ShaderOutputNotConsumed-DynamicRendering",
 ];
-
-fn is_ignored(id: &CStr, message: &str) -> bool {
-    // Old layers take a gap between attachments for an attachment of floats, and so warn once more
-    // of an integer output that is discarded there.
-    let gap =
-        id == c"UNASSIGNED-CoreValidation-Shader-InterfaceTypeMismatch" && message.contains("VK_FORMAT_UNDEFINED");
-    gap || IGNORED.contains(&id)
-}
 
 /// The most messages that wait to be taken. Later ones are only logged.
 const KEPT: usize = 1024;
@@ -162,7 +149,7 @@ unsafe extern "system" fn receive(
         unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*inbox.cast::<Inbox>()) };
     let (id, text) = (id.unwrap_or_default(), text.unwrap_or_default());
     let message = format!("{}: {}", id.to_string_lossy(), text.to_string_lossy());
-    if is_ignored(id, &message) {
+    if IGNORED.contains(&id) {
         log::debug!("{message}");
         return vk::FALSE;
     }

@@ -3,30 +3,10 @@
 //! WGSL's mask is one `u32` and naga writes it so, but SPIR-V's must be an array. A module with the
 //! scalar is invalid, and what a driver makes of it is undefined.
 
-const HEADER_WORDS: usize = 5;
-/// The header's word that is one more than the largest id.
-const BOUND: usize = 3;
+use super::*;
 
-const OP_TYPE_ARRAY: u32 = 28;
-const OP_TYPE_POINTER: u32 = 32;
-const OP_CONSTANT: u32 = 43;
-const OP_VARIABLE: u32 = 59;
-const OP_LOAD: u32 = 61;
-const OP_STORE: u32 = 62;
-const OP_ACCESS_CHAIN: u32 = 65;
-const OP_DECORATE: u32 = 71;
 const BUILT_IN: u32 = 11;
 const SAMPLE_MASK: u32 = 20;
-
-/// The opcode and operands of each instruction.
-fn instructions(module: &[u32]) -> impl Iterator<Item = (u32, &[u32])> {
-    let mut rest = &module[HEADER_WORDS..];
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let instruction = rest.split_off(..(first >> 16) as usize)?;
-        Some((first & 0xffff, instruction.get(1..)?))
-    })
-}
 
 /// Makes each mask of a module from naga an array of one, whose element is then loaded and stored.
 pub fn make_arrays(module: Vec<u32>) -> Vec<u32> {
@@ -40,20 +20,13 @@ pub fn make_arrays(module: Vec<u32>) -> Vec<u32> {
 
 fn make_array(module: &[u32], mask: u32) -> Vec<u32> {
     let mut out = module[..HEADER_WORDS].to_vec();
-    let mut emit = |opcode: u32, operands: &[u32]| {
-        out.push((operands.len() as u32 + 1) << 16 | opcode);
-        out.extend(operands);
-    };
+    let mut emit = |opcode: u32, operands: &[u32]| emit(&mut out, opcode, operands);
     let [zero, one, array, array_pointer, mut next_id] = std::array::from_fn(|index| module[BOUND] + index as u32);
     let mut word_pointer = 0;
     for (opcode, operands) in instructions(module) {
         match (opcode, operands) {
             (OP_VARIABLE, &[pointer, variable, class, ..]) if variable == mask => {
-                let word = instructions(module).find_map(|instruction| match instruction {
-                    (OP_TYPE_POINTER, &[id, _, pointee]) if id == pointer => Some(pointee),
-                    _ => None,
-                });
-                let word = word.expect("a variable's type is a pointer");
+                let word = pointee(module, pointer);
                 word_pointer = pointer;
                 emit(OP_CONSTANT, &[word, zero, 0]);
                 emit(OP_CONSTANT, &[word, one, 1]);
