@@ -26,3 +26,6 @@ mod packing {}
 
 #[doc = include_str!("../../docs/shaders.md")]
 mod shaders {}
+
+#[doc = include_str!("../../docs/windows.md")]
+mod windows {}

@@ -109,6 +109,15 @@ pub struct Adapter {
 /// What stands in for Vulkan 1.3 on 1.2.
 const PROMOTED: [&CStr; 2] = [khr::dynamic_rendering::NAME, khr::synchronization2::NAME];
 
+/// What interop needs to share memory and semaphores with other APIs and processes.
+const EXTERNAL: [&CStr; 5] = [
+    khr::external_memory_fd::NAME,
+    ext::external_memory_dma_buf::NAME,
+    khr::external_semaphore_fd::NAME,
+    khr::external_memory_win32::NAME,
+    khr::external_semaphore_win32::NAME,
+];
+
 impl Adapter {
     /// The usable adapters, of which there is at least one.
     pub fn usable(instance: &Instance) -> Result<Vec<Self>> {
@@ -239,8 +248,10 @@ impl Adapter {
     /// Creates a device with its main queue, and any transfer queue.
     pub fn create_device(&self, instance: &Instance) -> Result<ash::Device> {
         let promoted = PROMOTED.into_iter().filter(|_| !self.is_1_3);
-        let optional =
-            [ext::robustness2::NAME, khr::portability_subset::NAME].into_iter().filter(|name| self.has(name));
+        let optional = [ext::robustness2::NAME, khr::portability_subset::NAME]
+            .into_iter()
+            .chain(EXTERNAL)
+            .filter(|name| self.has(name));
         let swapchain = self.presents(instance).then_some(khr::swapchain::NAME);
         let extensions: Vec<_> = promoted.chain(optional).chain(swapchain).map(CStr::as_ptr).collect();
         let queue = |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);

@@ -83,10 +83,10 @@ impl Drop for Gpu {
 
 /// The backend.
 pub struct Vulkan {
-    queue: Queue,
+    pub queue: Queue,
     transfers: Option<TransferQueue>,
     samplers: Samplers,
-    gpu: Arc<Gpu>,
+    pub gpu: Arc<Gpu>,
 }
 
 impl Vulkan {

@@ -17,6 +17,7 @@ mod failure;
 mod format;
 mod group;
 mod instance;
+pub mod interop;
 mod limits;
 mod memory;
 mod pass;

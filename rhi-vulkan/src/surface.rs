@@ -25,8 +25,7 @@ const MODES: [(PresentMode, vk::PresentModeKHR); 3] = [
 
 /// The instance extensions for every kind of window that `offered` has, since none is open yet.
 pub fn extensions(offered: &[vk::ExtensionProperties]) -> Vec<&'static CStr> {
-    // Mesa connects to Wayland when its extension is on, and prints an error if none of these is set.
-    let wayland = ["WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR"].map(std::env::var_os) != [None, None, None];
+    let wayland = rhi_core::backend::may_have_wayland();
     let all = [
         khr::surface::NAME,
         khr::xlib_surface::NAME,

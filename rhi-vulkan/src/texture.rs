@@ -1,5 +1,7 @@
 //! Textures and their views.
 
+use std::any::Any;
+
 use ash::vk;
 use gpu_allocator::vulkan::Allocation;
 use rhi_core::backend::{TextureInfo, ViewInfo};
@@ -16,6 +18,8 @@ pub struct Texture {
     /// Every aspect of the native format, which may have depth where the shape's has only stencil.
     pub aspects: vk::ImageAspectFlags,
     allocation: Allocation,
+    /// What frees an image that was made elsewhere, when it is dropped.
+    owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Texture {
@@ -65,16 +69,11 @@ impl Texture {
             return Err(call.out_of_memory(format_args!("it needs {least} bytes, and one texture holds {most}.")));
         }
 
-        let aspects = match format {
-            vk::Format::D24_UNORM_S8_UINT | vk::Format::D32_SFLOAT_S8_UINT => {
-                vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL
-            }
-            _ => convert::aspects(shape.format, Aspect::All),
-        };
+        let aspects = every_aspect(gpu, shape);
         // SAFETY: the adapter supports the image, and no one else has it yet.
         unsafe {
             let raw = call.check(gpu.raw.create_image(&create, None))?;
-            let mut texture = Self { raw, shape, aspects, allocation: Allocation::default() };
+            let mut texture = Self { raw, shape, aspects, allocation: Allocation::default(), owner: None };
             if let Err(error) = texture.bind(gpu, call) {
                 texture.destroy(gpu);
                 return Err(error);
@@ -82,6 +81,11 @@ impl Texture {
             gpu.labels.name(raw, info.label);
             Ok(texture)
         }
+    }
+
+    /// Wraps an image that lives as long as `owner`.
+    pub fn foreign(gpu: &Gpu, raw: vk::Image, shape: TextureShape, owner: Box<dyn Any + Send + Sync>) -> Self {
+        Self { raw, shape, aspects: every_aspect(gpu, shape), allocation: Allocation::default(), owner: Some(owner) }
     }
 
     /// Gives a new image its memory.
@@ -130,6 +134,9 @@ impl Texture {
     /// # Safety
     /// It is `gpu`'s, and no unfinished work uses it.
     pub unsafe fn destroy(self, gpu: &Gpu) {
+        if self.owner.is_some() {
+            return;
+        }
         // SAFETY: the caller's promise.
         unsafe { gpu.raw.destroy_image(self.raw, None) };
         gpu.heaps.free(self.allocation);
@@ -161,4 +168,13 @@ fn max_bytes(gpu: &Gpu, image: &vk::ImageCreateInfo) -> Option<u64> {
         && most.sample_counts.contains(image.samples)
         && (!sliced || gpu.adapter.renders_to_volumes());
     supported.then_some(most.max_resource_size.min(gpu.adapter.max_allocation))
+}
+
+fn every_aspect(gpu: &Gpu, shape: TextureShape) -> vk::ImageAspectFlags {
+    match gpu.formats.native(shape.format) {
+        vk::Format::D24_UNORM_S8_UINT | vk::Format::D32_SFLOAT_S8_UINT => {
+            vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL
+        }
+        _ => convert::aspects(shape.format, Aspect::All),
+    }
 }

@@ -3,8 +3,9 @@
 use rhi_core::backend::Backend;
 use rhi_core::{AdapterInfo, AdapterKind, Device, Error, Options, Result, Rule};
 
-use crate::capabilities;
 use crate::device::Gpu;
+use crate::faults::Faults;
+use crate::{capabilities, instance};
 
 /// Opens a device on the adapter that `options` choose.
 ///
@@ -56,7 +57,8 @@ pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
         let problem = format!("{} did not open: {error}.", info.name);
         Error::new(Rule::Driver, "open", problem, "Update its driver, or choose another adapter.")
     })?;
-    Ok(Box::new(Gpu::new(instance, adapter, info, device, queue)?))
+    let faults = Faults::watch(&device);
+    Ok(Box::new(Gpu::new(instance, adapter, info, device, queue, faults)?))
 }
 
 async fn request_device(
@@ -71,21 +73,16 @@ async fn request_device(
 }
 
 /// The adapters of the primary APIs, and then those of OpenGL unless `enough` says that there is no
-/// need. Looking for OpenGL is slow, and makes some drivers print complaints.
+/// need. Looking for OpenGL is slow.
 async fn enumerate(options: &Options, enough: impl Fn(&[AdapterInfo]) -> bool) -> Found {
     let mut found = Found::default();
     // wgpu panics on a target for which it has no API.
     let allowed = wgpu::Backends::all().with_env() & wgpu::Instance::enabled_backend_features();
-    // No flag comes from the environment, which could turn off the check of indirect arguments.
-    let mut flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
-    flags.set(wgpu::InstanceFlags::DEBUG | wgpu::InstanceFlags::VALIDATION, options.driver_validation);
     for backends in [wgpu::Backends::PRIMARY & allowed, wgpu::Backends::GL & allowed] {
         if backends.is_empty() || enough(&found.infos) {
             continue;
         }
-        let desc =
-            wgpu::InstanceDescriptor { backends, flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
-        let instance = wgpu::Instance::new(desc);
+        let instance = instance::new(backends, options);
         for adapter in instance.enumerate_adapters(backends).await {
             found.infos.push(describe(&adapter));
             found.adapters.push((instance.clone(), adapter));
@@ -100,7 +97,7 @@ struct Found {
     adapters: Vec<(wgpu::Instance, wgpu::Adapter)>,
 }
 
-fn describe(adapter: &wgpu::Adapter) -> AdapterInfo {
+pub(crate) fn describe(adapter: &wgpu::Adapter) -> AdapterInfo {
     let info = adapter.get_info();
     let api = match info.backend {
         wgpu::Backend::Vulkan => "Vulkan",

@@ -6,6 +6,7 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rhi_core::backend::{BufferInfo, Memory, RawBuffer};
@@ -18,6 +19,8 @@ use crate::faults::{out_of_memory, refused};
 pub(crate) struct Buffer {
     pub raw: wgpu::Buffer,
     host: Host,
+    /// Whether other code may hold it too.
+    shared: AtomicBool,
 }
 
 enum Host {
@@ -26,43 +29,57 @@ enum Host {
     Stream(HostBytes),
 }
 
-#[derive(Default)]
 struct Mapping {
     /// How many bytes are mapped or about to be, or 0 while the buffer is unmapped.
     len: u64,
     /// The pointer that the core holds, and the view that keeps it valid. In a browser the view is
     /// a copy, which is written back when it is dropped.
     lent: Option<(NonNull<u8>, View)>,
+    /// Where there is one, the core works on this copy, and no view outlives a call.
+    copy: Option<HostBytes>,
 }
 
 #[expect(dead_code, reason = "a view is held only to be dropped")]
 enum View {
     Read(wgpu::BufferView),
     Write(wgpu::BufferViewMut),
+    Copied,
 }
 
 // SAFETY: the pointer is only handed on, and its memory belongs to no thread.
 unsafe impl Send for Mapping {}
 
+/// The usage of a buffer that can be bound.
+pub(crate) fn usage(usage: BufferUsage) -> wgpu::BufferUsages {
+    use wgpu::BufferUsages as Usages;
+
+    let mut bound = Usages::COPY_SRC | Usages::COPY_DST;
+    bound.set(Usages::VERTEX, usage.contains(BufferUsage::VERTEX));
+    bound.set(Usages::INDEX, usage.contains(BufferUsage::INDEX));
+    bound.set(Usages::UNIFORM, usage.contains(BufferUsage::UNIFORM));
+    bound.set(Usages::STORAGE, usage.contains(BufferUsage::STORAGE));
+    bound.set(Usages::INDIRECT, usage.contains(BufferUsage::INDIRECT));
+    bound.set(Usages::QUERY_RESOLVE, usage.contains(BufferUsage::STORAGE | BufferUsage::INDIRECT));
+    bound
+}
+
 impl Buffer {
     pub fn new(context: &Context, info: &BufferInfo) -> Result<Self> {
         use wgpu::BufferUsages as Usages;
 
-        let mut bound = Usages::COPY_SRC | Usages::COPY_DST;
-        bound.set(Usages::VERTEX, info.usage.contains(BufferUsage::VERTEX));
-        bound.set(Usages::INDEX, info.usage.contains(BufferUsage::INDEX));
-        bound.set(Usages::UNIFORM, info.usage.contains(BufferUsage::UNIFORM));
-        bound.set(Usages::STORAGE, info.usage.contains(BufferUsage::STORAGE));
-        bound.set(Usages::INDIRECT, info.usage.contains(BufferUsage::INDIRECT));
-        bound.set(Usages::QUERY_RESOLVE, info.usage.contains(BufferUsage::STORAGE | BufferUsage::INDIRECT));
-        let mapped = |mode, len| Host::Mapped(mode, Box::new(Mutex::new(Mapping { len, lent: None })));
+        let bound = usage(info.usage);
+        let host_bytes = || HostBytes::new(info.size).ok_or_else(|| out_of_memory("buffer", info.label));
+        // Polling a lost device unmaps every buffer, and waits for their views. An owner may poll at any time.
+        let copied = context.faults.has_owner() && cfg!(not(target_family = "wasm"));
+        let mapped = |mode, len| {
+            let copy = copied.then(host_bytes).transpose()?;
+            Result::<_>::Ok(Host::Mapped(mode, Box::new(Mutex::new(Mapping { len, lent: None, copy }))))
+        };
         let (usage, host) = match info.memory {
             Memory::Device => (bound, Host::None),
-            Memory::Upload => (Usages::MAP_WRITE | Usages::COPY_SRC, mapped(wgpu::MapMode::Write, info.size)),
-            Memory::Readback => (Usages::MAP_READ | Usages::COPY_DST, mapped(wgpu::MapMode::Read, 0)),
-            Memory::Stream => {
-                (bound, Host::Stream(HostBytes::new(info.size).ok_or_else(|| out_of_memory("buffer", info.label))?))
-            }
+            Memory::Upload => (Usages::MAP_WRITE | Usages::COPY_SRC, mapped(wgpu::MapMode::Write, info.size)?),
+            Memory::Readback => (Usages::MAP_READ | Usages::COPY_DST, mapped(wgpu::MapMode::Read, 0)?),
+            Memory::Stream => (bound, Host::Stream(host_bytes()?)),
         };
         let desc = wgpu::BufferDescriptor {
             label: convert::label(info.label),
@@ -71,7 +88,18 @@ impl Buffer {
             mapped_at_creation: info.memory == Memory::Upload,
         };
         let raw = context.faults.catch("buffer", info.label, || context.device.create_buffer(&desc))?;
-        Ok(Self { raw, host })
+        Ok(Self { raw, host, shared: false.into() })
+    }
+
+    /// Wraps a buffer of other code's.
+    pub fn shared(raw: wgpu::Buffer) -> Self {
+        Self { raw, host: Host::None, shared: true.into() }
+    }
+
+    /// Gives other code a reference of its own.
+    pub fn share(&self) -> wgpu::Buffer {
+        self.shared.store(true, Relaxed);
+        self.raw.clone()
     }
 
     /// # Safety
@@ -96,11 +124,17 @@ impl Buffer {
         if let Some((pointer, _)) = mapping.lent {
             return Ok(pointer);
         }
-        let lent = match mode {
-            wgpu::MapMode::Read => {
+        let lent = match (mode, &mapping.copy) {
+            (wgpu::MapMode::Write, Some(copy)) => Ok((copy.start, View::Copied)),
+            (wgpu::MapMode::Read, Some(copy)) => self.raw.get_mapped_range(..mapping.len).map(|view| {
+                // SAFETY: the copy is as long as the buffer, and the core holds no pointer to it.
+                unsafe { copy.start.copy_from_nonoverlapping(NonNull::from(&*view).cast(), view.len()) };
+                (copy.start, View::Copied)
+            }),
+            (wgpu::MapMode::Read, None) => {
                 self.raw.get_mapped_range(..mapping.len).map(|view| (NonNull::from(&*view).cast(), View::Read(view)))
             }
-            wgpu::MapMode::Write => self
+            (wgpu::MapMode::Write, None) => self
                 .raw
                 .get_mapped_range_mut(..mapping.len)
                 .map(|mut view| (view.slice(..).as_raw_element_ptr(), View::Write(view))),
@@ -112,23 +146,26 @@ impl Buffer {
     ///
     /// # Safety
     /// Nothing uses the buffer's pointer from here on, and `len` is within the buffer.
-    pub unsafe fn hand_to_gpu(&self, queue: &wgpu::Queue, len: u64) {
+    pub unsafe fn hand_to_gpu(&self, queue: &wgpu::Queue, len: u64) -> Result<()> {
+        // SAFETY: the bytes are in range and initialised, and nothing writes to them now.
+        let written = |bytes: &HostBytes| unsafe { std::slice::from_raw_parts(bytes.start.as_ptr(), len as usize) };
         match &self.host {
             Host::None => {}
-            Host::Stream(bytes) => {
-                // SAFETY: the bytes are in range and initialised, and nothing writes to them now.
-                let written = unsafe { std::slice::from_raw_parts(bytes.start.as_ptr(), len as usize) };
-                queue.write_buffer(&self.raw, 0, written);
-            }
-            Host::Mapped(_, mapping) => {
-                let Mapping { len: mapped, lent } = std::mem::take(&mut *mapping.lock());
-                // wgpu panics if a buffer is unmapped under a view.
-                drop(lent);
-                if mapped > 0 {
+            Host::Stream(bytes) => queue.write_buffer(&self.raw, 0, written(bytes)),
+            Host::Mapped(mode, mapping) => {
+                let mut mapping = mapping.lock();
+                // wgpu cannot unmap a buffer under a view.
+                mapping.lent = None;
+                if let (wgpu::MapMode::Write, Some(copy)) = (mode, &mapping.copy) {
+                    let view = self.raw.get_mapped_range_mut(..len);
+                    view.map_err(|error| refused("submit", "", error))?.copy_from_slice(written(copy));
+                }
+                if std::mem::take(&mut mapping.len) > 0 {
                     self.raw.unmap();
                 }
             }
         }
+        Ok(())
     }
 
     /// Maps a mappable buffer once the GPU is done with it: all of it to write, or `len` bytes to read.
@@ -140,10 +177,12 @@ impl Buffer {
         }
     }
 
-    /// Frees the memory now, though stale bind groups may still refer to the buffer.
+    /// Frees the memory now, though stale bind groups may still refer to the buffer, unless it is shared.
     pub fn destroy(self) {
         drop(self.host);
-        self.raw.destroy();
+        if !self.shared.into_inner() {
+            self.raw.destroy();
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Context {
 }
 
 pub(crate) struct Gpu {
-    context: Context,
+    pub context: Context,
     queue: Queue,
     copier: Arc<Copier>,
     pipeline_cache: std::sync::OnceLock<wgpu::PipelineCache>,
@@ -46,8 +46,9 @@ impl Gpu {
         info: AdapterInfo,
         device: wgpu::Device,
         queue: wgpu::Queue,
+        faults: Arc<Faults>,
     ) -> Result<Self> {
-        let context = Context { faults: Faults::watch(&device), device };
+        let context = Context { device, faults };
         let queue = Queue::new(&context.device, queue, context.faults.clone())?;
         let copier = Arc::new(Copier::new(&context)?);
         Ok(Self { context, queue, copier, pipeline_cache: Default::default(), instance, adapter, info })
@@ -154,8 +155,7 @@ unsafe impl Backend for Gpu {
         unsafe {
             match object {
                 Object::Buffer(raw) => raw.take::<Buffer>().destroy(),
-                // Stale bind groups may still refer to it, so dropping it would not free it.
-                Object::Texture(raw) => raw.take::<Texture>().raw.destroy(),
+                Object::Texture(raw) => raw.take::<Texture>().destroy(),
                 Object::Surface(raw) => _ = self.context.faults.catch("surface", "", || drop(raw.take::<Surface>())),
                 Object::View(raw) => drop(raw.take::<View>()),
                 Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),

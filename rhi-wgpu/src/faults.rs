@@ -4,6 +4,8 @@
 //! call returns. So a slot in each thread does the job of three error scopes without their locks,
 //! and is cheap enough for every call. A browser reports later: its errors become messages, and
 //! lose the device once they make it drop submitted work.
+//!
+//! An adopted device's handler is its owner's, so there the scopes are used after all.
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
@@ -28,9 +30,53 @@ pub(crate) struct Faults {
     /// Later errors of a browser say only that there was an earlier one.
     #[cfg(target_family = "wasm")]
     first: OnceLock<String>,
+    adopted: Option<Adopted>,
+}
+
+/// A device whose handler and callback for its loss belong to other code.
+struct Adopted {
+    #[cfg(not(target_family = "wasm"))]
+    core: Option<Arc<wgpu::wgc::device::Device>>,
 }
 
 impl Faults {
+    /// Leaves the handler of `device` alone. In a browser, that handler gets the RHI's errors too.
+    #[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "a browser's scopes answer too late"))]
+    pub fn beside_owner(device: &wgpu::Device) -> Arc<Self> {
+        let adopted = Adopted {
+            #[cfg(not(target_family = "wasm"))]
+            core: device.as_core(),
+        };
+        Arc::new(Self { adopted: Some(adopted), ..Self::default() })
+    }
+
+    pub fn has_owner(&self) -> bool {
+        self.adopted.is_some()
+    }
+
+    /// Runs calls to wgpu so that their errors reach [`Self::report`].
+    #[inline]
+    fn reporting<T>(&self, calls: impl FnOnce() -> T) -> T {
+        #[cfg(not(target_family = "wasm"))]
+        let scopes = self.adopted_core().map(|core| {
+            use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+            (core, [Validation, Internal, OutOfMemory].map(|filter| core.push_error_scope_with_index(filter)))
+        });
+        let value = calls();
+        #[cfg(not(target_family = "wasm"))]
+        if let Some((core, scopes)) = scopes {
+            let errors = scopes.into_iter().rev().filter_map(|scope| core.pop_error_scope_checked(scope));
+            errors.for_each(|error| self.report(&error));
+        }
+        value
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    #[inline]
+    fn adopted_core(&self) -> Option<&wgpu::wgc::device::Device> {
+        self.adopted.as_ref()?.core.as_deref()
+    }
+
     /// Replaces the handler of `device`, which would panic.
     pub fn watch(device: &wgpu::Device) -> Arc<Self> {
         let faults = Arc::new(Self::default());
@@ -63,7 +109,7 @@ impl Faults {
     #[inline]
     pub fn catch<T>(&self, call: &str, label: &str, calls: impl FnOnce() -> T) -> Result<T> {
         CATCHING.set(true);
-        let value = calls();
+        let value = self.reporting(calls);
         CATCHING.set(false);
         // The slot is gone where a thread's own destructors use the device.
         let caught = CAUGHT.try_with(RefCell::take).ok().flatten();
@@ -97,6 +143,10 @@ impl Faults {
     /// Fails once the device is lost.
     #[inline]
     pub fn alive(&self) -> Result<()> {
+        #[cfg(not(target_family = "wasm"))]
+        if self.adopted_core().is_some_and(|core| !core.is_valid()) {
+            self.lose(&"wgpu has lost or destroyed the device");
+        }
         self.lost.get().map_or(Ok(()), |lost| Err(lost.clone()))
     }
 

@@ -14,6 +14,8 @@ mod convert;
 mod device;
 mod faults;
 mod group;
+mod instance;
+pub mod interop;
 mod pipeline;
 mod pipeline_cache;
 mod queue;

@@ -32,10 +32,12 @@ impl Queue {
     pub fn new(device: &wgpu::Device, raw: wgpu::Queue, faults: Arc<Faults>) -> Result<Self> {
         let timeline = Arc::new(Timeline::new(faults.clone()));
         let watcher = timeline.clone();
-        device.set_device_lost_callback(move |reason, message| match &*message {
-            "" => watcher.lose(&format_args!("{reason:?}")),
-            _ => watcher.lose(&message),
-        });
+        if !faults.has_owner() {
+            device.set_device_lost_callback(move |reason, message| match &*message {
+                "" => watcher.lose(&format_args!("{reason:?}")),
+                _ => watcher.lose(&message),
+            });
+        }
         Ok(Self {
             #[cfg(not(target_family = "wasm"))]
             core: device
@@ -62,11 +64,9 @@ impl Queue {
         let buffers = || host.iter().map(|used| (unsafe { Buffer::of(used.buffer) }, used.len));
 
         self.faults.catch("submit", "", || {
-            for (buffer, len) in buffers() {
-                // SAFETY: submitting a buffer ends the host's use of its pointer.
-                unsafe { buffer.hand_to_gpu(&self.raw, len) };
-            }
-        })?;
+            // SAFETY: submitting a buffer ends the host's use of its pointer.
+            buffers().try_for_each(|(buffer, len)| unsafe { buffer.hand_to_gpu(&self.raw, len) })
+        })??;
         self.start(serial, finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
 
         let timeline = self.timeline.clone();

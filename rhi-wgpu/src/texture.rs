@@ -1,5 +1,7 @@
 //! Textures and their views.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use rhi_core::backend::{RawTexture, RawView, TextureInfo, ViewInfo};
 use rhi_core::{Aspect, Dimension, Result, TextureShape, ViewDimension};
 
@@ -10,6 +12,8 @@ pub(crate) struct Texture {
     pub raw: wgpu::Texture,
     pub shape: TextureShape,
     pub view_dimension: ViewDimension,
+    /// Whether other code may hold it too.
+    shared: AtomicBool,
 }
 
 impl Texture {
@@ -38,7 +42,25 @@ impl Texture {
             texture_binding_view_dimension: Some(convert::view_dimension(view_dimension)),
         };
         let raw = context.faults.catch("texture", info.label, || context.device.create_texture(&desc))?;
-        Ok(Self { raw, shape, view_dimension })
+        Ok(Self { raw, shape, view_dimension, shared: false.into() })
+    }
+
+    /// Wraps a texture of other code's that `info` describes.
+    pub fn shared(raw: wgpu::Texture, info: &TextureInfo) -> Self {
+        Self { raw, shape: info.shape, view_dimension: info.view_dimension, shared: true.into() }
+    }
+
+    /// Gives other code a reference of its own.
+    pub fn share(&self) -> wgpu::Texture {
+        self.shared.store(true, Relaxed);
+        self.raw.clone()
+    }
+
+    /// Frees the memory now, though stale bind groups may still refer to the texture, unless it is shared.
+    pub fn destroy(self) {
+        if !self.shared.into_inner() {
+            self.raw.destroy();
+        }
     }
 
     /// # Safety

@@ -3,6 +3,8 @@
 
 mod desktop;
 mod programs;
+#[path = "../logged/mod.rs"]
+mod logged;
 mod trouble;
 
 use std::sync::Arc;
@@ -26,6 +28,7 @@ fn on_both(test: impl Fn(&Desktop, &Device) -> Result<()>) {
 /// Runs `test` on each backend, and fails on anything that validation says.
 fn on_both_with(hooks: impl Hooks, test: impl Fn(&Desktop, &Device) -> Result<()>) {
     let desktop = desktop();
+    logged::errors();
     let options = Options::default().driver_validation(true);
     for backend in [rhi_vulkan::backend(&options), pollster::block_on(rhi_wgpu::backend(&options))] {
         let device = Device::new(Hooked::boxed(backend.unwrap(), hooks.clone()), &options).unwrap();
@@ -33,6 +36,7 @@ fn on_both_with(hooks: impl Hooks, test: impl Fn(&Desktop, &Device) -> Result<()
         test(&desktop, &device).unwrap();
         device.flush().unwrap().wait().unwrap();
         assert_eq!(device.driver_messages(), [""; 0]);
+        assert_eq!(logged::errors(), [""; 0]);
     }
 }
 

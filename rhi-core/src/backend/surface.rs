@@ -36,3 +36,9 @@ pub enum SurfaceStatus {
     /// The surface is of no more use, so it must be destroyed and made again.
     Lost,
 }
+
+/// Whether the environment names any way to a Wayland display. Where it does not, a backend leaves
+/// Wayland's extension off, because Mesa would try to connect and print an error.
+pub fn may_have_wayland() -> bool {
+    ["WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR"].iter().any(|name| std::env::var_os(name).is_some())
+}

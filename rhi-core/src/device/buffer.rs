@@ -19,7 +19,7 @@ use crate::{BufferUsage, Error, Result};
 /// Describes a buffer. A [`BufferUsage`] converts into one with no label.
 #[derive(Clone, Copy, Debug)]
 pub struct BufferDesc<'a> {
-    label: &'a str,
+    pub(super) label: &'a str,
     usage: BufferUsage,
 }
 
@@ -143,11 +143,17 @@ impl Device {
         let info = BufferInfo { label, size: padded(size), usage: native, memory: Memory::Device };
         // SAFETY: the size is a multiple of 4, not 0, and within the limit.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_buffer(&info) })?;
+        Ok(self.buffer_over(raw, BufferDesc { label, usage }, size))
+    }
+
+    /// Takes over a native buffer of this device that has this usage and size.
+    pub(super) fn buffer_over(&self, raw: RawBuffer, BufferDesc { label, usage }: BufferDesc, size: u64) -> Buffer {
+        let gpu = self.gpu();
         gpu.gauges.hold(Holder::Buffer, label, size);
         let owner = Owner::new(self);
         let inner = BufferInner { raw, size, device: gpu.id, usage, id: owner.id, label: label.into() };
         let hot = HotBuffer { raw, size, tag: HotBuffer::tag(gpu.id, usage) };
-        Ok(Buffer { inner: Shared::new(gpu, inner), owner, hot })
+        Buffer { inner: Shared::new(gpu, inner), owner, hot }
     }
 }
 

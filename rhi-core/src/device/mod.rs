@@ -10,6 +10,7 @@ mod identity;
 mod layout;
 mod lifetime;
 mod mips;
+pub mod native;
 mod parallel;
 mod pass;
 mod picture;

@@ -69,6 +69,8 @@ impl<'a> TextureRegion<'a> {
         let texture = &*self.texture.inner;
         gpu.require_own(call, texture.device, &texture.label)?;
         let (shape, subject) = (&texture.shape, Subject(call, &texture.label));
+        require!(texture.copies, MissingUsage, subject, "the texture was imported, and cannot be copied.";
+            "Make it both a source and a destination of copies.");
         require!(!texture.usage.contains(crate::TextureUsage::TRANSIENT), MissingUsage, subject,
             "the texture is transient, so it has no texels outside a pass."; "Make it without TRANSIENT.");
         let Self { mip, origin, .. } = *self;

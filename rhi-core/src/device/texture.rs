@@ -212,12 +212,16 @@ impl<'a> TextureDesc<'a> {
 
     /// The native texture, with whatever mip generation needs beyond the user's usage.
     fn native(&self, gpu: &Gpu) -> TextureInfo<'a> {
-        let Self { label, shape, usage, view_dimension, twin_views, .. } = *self;
-        let mut info = TextureInfo { label, shape, usage, view_dimension, twin_views };
+        let (mut info, shape) = (self.as_described(), self.shape);
         if let Some(route) = Route::of(gpu, shape.format).filter(|_| shape.mips > 1 || self.is_scratch) {
             route.equip(&mut info);
         }
         info
+    }
+
+    pub(super) fn as_described(&self) -> TextureInfo<'a> {
+        let Self { label, shape, usage, view_dimension, twin_views, .. } = *self;
+        TextureInfo { label, shape, usage, view_dimension, twin_views }
     }
 }
 
@@ -239,6 +243,8 @@ pub(crate) struct TextureInner {
     pub usage: TextureUsage,
     /// What the core may do with it.
     pub native_usage: TextureUsage,
+    /// Whether it is a source and a destination of copies, as all but some imported ones are.
+    pub copies: bool,
     pub view_dimension: ViewDimension,
     pub twin_views: bool,
     pub mip_filter: MipFilter,
@@ -343,6 +349,18 @@ impl Device {
         let info = desc.native(gpu);
         // SAFETY: the description passed WebGPU's rules, and `native` adds only supported usage.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_texture(&info) })?;
+        Ok(self.texture_over(raw, desc, info.usage, true))
+    }
+
+    /// Takes over a native texture of this device that `desc` describes.
+    pub(super) fn texture_over(
+        &self,
+        raw: RawTexture,
+        desc: &TextureDesc,
+        native_usage: TextureUsage,
+        copies: bool,
+    ) -> Texture {
+        let gpu = self.gpu();
         let (owner, bytes) = (Owner::new(self), desc.shape.packed_bytes());
         gpu.gauges.hold(Holder::Texture, desc.label, bytes);
         let inner = TextureInner {
@@ -351,7 +369,8 @@ impl Device {
             device: gpu.id,
             shape: desc.shape,
             usage: desc.usage,
-            native_usage: info.usage,
+            native_usage,
+            copies,
             view_dimension: desc.view_dimension,
             twin_views: desc.twin_views,
             mip_filter: desc.mip_filter,
@@ -359,7 +378,7 @@ impl Device {
             label: desc.label.into(),
             views: Views::default(),
         };
-        Ok(Texture { inner: Shared::new(gpu, inner), owner })
+        Texture { inner: Shared::new(gpu, inner), owner }
     }
 }
 

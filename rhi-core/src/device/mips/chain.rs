@@ -72,6 +72,11 @@ impl Chain {
                 "Make them on the CPU, with `Device::texture_from` or `mip_chain`, or use a format that can be drawn to.")
         })?;
 
+        let needed = route.usage() | crate::TextureUsage::SAMPLED;
+        require!(texture.inner.native_usage.contains(needed), MissingUsage, subject,
+            "the texture was imported with {:?}, and this needs {needed:?}.", texture.inner.native_usage;
+            "Add that usage, or copy it to a texture that this device made.");
+
         let dimension = match texture.inner.view_dimension {
             ViewDimension::Cube | ViewDimension::CubeArray if has_true_views(gpu) => ViewDimension::D2Array,
             dimension => dimension,
