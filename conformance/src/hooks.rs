@@ -172,13 +172,19 @@ forward! {
 
 /// A backend behind hooks.
 pub struct Hooked<H> {
-    inner: Box<dyn Backend>,
+    inner: Arc<dyn Backend>,
     hooks: H,
 }
 
 impl<H: Hooks> Hooked<H> {
     /// Puts `inner` behind `hooks`.
     pub fn boxed(inner: Box<dyn Backend>, hooks: H) -> Box<dyn Backend> {
+        Self::shared(inner.into(), hooks)
+    }
+
+    /// Puts `inner` behind `hooks` while the caller keeps it, to look at after its device is gone.
+    /// Hooks that serve it to a later device as well must carry on its serials.
+    pub fn shared(inner: Arc<dyn Backend>, hooks: H) -> Box<dyn Backend> {
         Box::new(Self { inner, hooks })
     }
 }

@@ -29,3 +29,6 @@ mod shaders {}
 
 #[doc = include_str!("../../docs/windows.md")]
 mod windows {}
+
+#[doc = include_str!("../../docs/safety.md")]
+mod safety {}

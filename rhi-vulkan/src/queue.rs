@@ -60,15 +60,22 @@ impl Queue {
             [vk::SubmitInfo::default().command_buffers(&batch).signal_semaphores(&semaphores).push_next(&mut values)];
 
         // SAFETY: the lists are finished, the serial rises, and the lock on `batch` guards the queue.
+        let submit = |fence| unsafe {
+            let submitted = device.queue_submit(self.raw, &info, fence);
+            // Such a submission counts as running until a wait returns, and the core frees its objects next.
+            if submitted == Err(vk::Result::ERROR_DEVICE_LOST) {
+                _ = device.queue_wait_idle(self.raw);
+            }
+            SUBMIT.check(submitted)
+        };
+        // SAFETY: the fence is destroyed only if it is not pending.
         unsafe {
             let Some(fences) = &self.fences else {
-                return SUBMIT.check(device.queue_submit(self.raw, &info, vk::Fence::null()));
+                return submit(vk::Fence::null());
             };
             let mut fences = fences.lock();
             let fence = SUBMIT.check(device.create_fence(&vk::FenceCreateInfo::default(), None))?;
-            SUBMIT
-                .check(device.queue_submit(self.raw, &info, fence))
-                .inspect_err(|_| device.destroy_fence(fence, None))?;
+            submit(fence).inspect_err(|_| device.destroy_fence(fence, None))?;
             fences.push_back((serial, fence));
         }
         Ok(())

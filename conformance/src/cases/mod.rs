@@ -48,6 +48,7 @@ mod round_trip;
 mod rows;
 mod rules;
 mod sampling;
+mod safety;
 mod shaders;
 mod splitting;
 mod stages;
@@ -87,6 +88,7 @@ topics! {
     rows,
     rules,
     sampling,
+    safety,
     splitting,
     stages,
     transfers,

@@ -1,5 +1,6 @@
 //! The backend and the facts about it that every object needs, even after its device is dropped.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
@@ -10,7 +11,7 @@ use super::pass::CheckPolicy;
 use super::statistics::Gauges;
 use crate::backend::{Backend, Object, Properties};
 use crate::error::{Subject, error, require};
-use crate::{Error, Features, Format, FormatCaps, Limits, Options, Result};
+use crate::{Error, Features, Format, FormatCaps, Limits, Options, Result, Rule};
 
 /// A number that no other object of any device has had. It is never 0.
 pub(crate) fn fresh_id() -> u64 {
@@ -27,6 +28,7 @@ pub(crate) struct Gpu {
     pub graveyard: Mutex<Graveyard>,
     pub layouts: Mutex<Layouts>,
     pub gauges: Gauges,
+    lost: OnceLock<Error>,
     formats: Box<[FormatCaps]>,
 }
 
@@ -66,6 +68,7 @@ impl Gpu {
             graveyard: Mutex::default(),
             layouts: Mutex::default(),
             gauges: Gauges::default(),
+            lost: OnceLock::new(),
         }
     }
 
@@ -102,9 +105,19 @@ impl Gpu {
         if owner == self.id { Ok(()) } else { Err(foreign(Subject(call, label))) }
     }
 
+    /// Fails once any call has found the device lost.
+    pub fn require_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// Passes on a backend's error. It remembers a loss, so that every later call gives the same error.
+    pub fn note_loss(&self, error: Error) -> Error {
+        if error.rule() == Rule::DeviceLost { self.lost.get_or_init(|| error).clone() } else { error }
+    }
+
     /// Counts a native object that a backend call has made.
     pub fn created<T>(&self, result: Result<T>) -> Result<T> {
-        result.inspect(|_| {
+        result.map_err(|error| self.note_loss(error)).inspect(|_| {
             self.gauges.objects_created.fetch_add(1, Relaxed);
         })
     }

@@ -36,6 +36,7 @@ mod upload;
 mod view;
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 pub use buffer::{Buffer, BufferDesc, BufferSlice};
@@ -87,6 +88,8 @@ struct DeviceInner {
     staging: Arc<staging::Staging>,
     trimmer: trimmer::Trimmer,
     setup: Mutex<setup::Setup>,
+    /// Whether the last try at submitting that batch failed.
+    setup_is_stuck: AtomicBool,
     /// What textures are cleared from, made on first use.
     zeros: OnceLock<lifetime::Shared<buffer::BufferInner>>,
     kernels: pass::Kernels,
@@ -119,6 +122,7 @@ impl Device {
             staging,
             zeros: OnceLock::new(),
             setup: Mutex::default(),
+            setup_is_stuck: AtomicBool::new(false),
             groups: group::GroupCache::default(),
             samplers: Mutex::default(),
             mips: mips::Kernels::default(),
@@ -161,6 +165,7 @@ impl Device {
     /// Makes a native object that takes memory. If there is none, frees what can be and tries again.
     fn allocate<T>(&self, subject: impl fmt::Display, create: impl Fn() -> Result<T>) -> Result<T> {
         let out_of_memory = |result: &Result<T>| result.as_ref().is_err_and(|error| error.rule() == Rule::OutOfMemory);
+        self.gpu().require_alive()?;
         let mut result = create();
         if out_of_memory(&result) {
             self.reclaim()?;
@@ -180,8 +185,12 @@ impl Device {
     /// Frees all memory that waits only for the GPU or sits in a pool.
     fn reclaim(&self) -> Result<()> {
         // This thread may be the one that holds the lock, while it stages a new resource's data.
-        if let Some(mut setup) = self.0.setup.try_lock() {
-            self.submit_after(&mut setup, None)?;
+        let submitted = self.0.setup.try_lock().map(|mut setup| self.submit_after(&mut setup, None));
+        // If the batch finds no memory either, there is all the more need for the rest.
+        if let Some(Err(error)) = submitted
+            && error.rule() != Rule::OutOfMemory
+        {
+            return Err(error);
         }
         while self.0.queue.finish_oldest()? {}
         self.0.staging.trim_all();

@@ -1,8 +1,8 @@
 //! Submits recorded work, and retires it when the GPU has finished.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ use super::encoder::Recorder;
 use super::gpu::Gpu;
 use super::submission::Waiter;
 use crate::backend::{Commands, HostUse};
-use crate::{Error, Result, Rule};
+use crate::{Result, Rule};
 
 /// Whether a thread may wait for the GPU. A browser's may not.
 pub(crate) const CAN_BLOCK: bool = cfg!(not(target_family = "wasm"));
@@ -21,6 +21,8 @@ pub(crate) const CAN_BLOCK: bool = cfg!(not(target_family = "wasm"));
 const MOST_IDLE: usize = 64;
 /// Submissions in flight past which a new one first waits for the oldest.
 const MOST_IN_FLIGHT: usize = 256;
+/// Tries at the wait that closes a device, which can itself run out of memory.
+const LAST_WAITS: usize = 8;
 
 pub(crate) struct Queue {
     gpu: Arc<Gpu>,
@@ -33,7 +35,6 @@ pub(crate) struct Queue {
     #[allow(clippy::vec_box, reason = "recorders move in and out, and are large")]
     idle: Mutex<Vec<Box<Recorder>>>,
     completed: AtomicU64,
-    lost: OnceLock<Error>,
     pub waiter: Arc<Waiter>,
 }
 
@@ -53,7 +54,6 @@ impl Queue {
             retiring: Mutex::default(),
             idle: Mutex::default(),
             completed: AtomicU64::new(0),
-            lost: OnceLock::new(),
             waiter: Arc::default(),
         }
     }
@@ -94,7 +94,7 @@ impl Queue {
 
     /// Submits finished recorders and empties `recorders`, or fails and leaves them there.
     pub fn submit(&self, recorders: &mut SmallVec<[Box<Recorder>; 4]>) -> Result<u64> {
-        self.require_alive()?;
+        self.gpu.require_alive()?;
         Recorder::flatten(recorders);
         let mut submitting = self.submitting.lock();
         let Submitting { last_serial, host, totals } = &mut *submitting;
@@ -111,7 +111,7 @@ impl Queue {
         drop(lists);
         if let Err(error) = submitted {
             recorders.iter_mut().for_each(|recorder| recorder.state.memory.spoil());
-            return Err(self.note_loss(error));
+            return Err(self.gpu.note_loss(error));
         }
         *last_serial += 1;
         let mut in_flight = self.in_flight.lock();
@@ -141,9 +141,9 @@ impl Queue {
 
     /// Blocks until submission `serial` is complete, and retires it. Only where [`CAN_BLOCK`].
     pub fn wait(&self, serial: u64) -> Result<()> {
-        self.require_alive()?;
+        self.gpu.require_alive()?;
         if self.completed.load(Ordering::Acquire) < serial {
-            self.gpu.backend.wait(serial).map_err(|error| self.note_loss(error))?;
+            self.gpu.backend.wait(serial).map_err(|error| self.gpu.note_loss(error))?;
             self.completed.fetch_max(serial, Ordering::AcqRel);
         }
         self.settle(serial);
@@ -169,8 +169,10 @@ impl Queue {
     pub fn shut_down(&self) {
         self.waiter.release_queue();
         let (_, last_serial) = self.totals();
-        // A lost device runs nothing, and a browser keeps alive what its work uses.
-        let stopped = !CAN_BLOCK || last_serial == 0 || self.wait(last_serial).is_ok() || self.lost.get().is_some();
+        // Even a lost device may use its objects until a wait returns.
+        let waited = |_| self.gpu.backend.wait(last_serial).err().is_none_or(|error| error.rule() == Rule::DeviceLost);
+        // A browser keeps alive what its work uses.
+        let stopped = !CAN_BLOCK || self.in_flight.lock().is_empty() || (0..LAST_WAITS).any(waited);
         let _retiring = self.retiring.lock();
         for (_, mut recorder) in std::mem::take(&mut *self.in_flight.lock()) {
             if stopped {
@@ -184,8 +186,8 @@ impl Queue {
     }
 
     fn completed(&self) -> Result<u64> {
-        self.require_alive()?;
-        let completed = self.gpu.backend.completed().map_err(|error| self.note_loss(error))?;
+        self.gpu.require_alive()?;
+        let completed = self.gpu.backend.completed().map_err(|error| self.gpu.note_loss(error))?;
         Ok(completed.max(self.completed.fetch_max(completed, Ordering::AcqRel)))
     }
 
@@ -199,14 +201,5 @@ impl Queue {
             drop(in_flight);
             finished.into_iter().for_each(|(_, recorder)| self.recycle(recorder));
         }
-    }
-
-    fn require_alive(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
-    }
-
-    /// Remembers a lost device, so that every later call gives the same error at once.
-    pub fn note_loss(&self, error: Error) -> Error {
-        if error.rule() == Rule::DeviceLost { self.lost.get_or_init(|| error).clone() } else { error }
     }
 }

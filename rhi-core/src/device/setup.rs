@@ -9,6 +9,7 @@ use super::Device;
 use super::buffer::BufferInner;
 use super::cut::Extent;
 use super::encoder::Recorder;
+use super::gpu::Gpu;
 use super::lifetime::Shared;
 use super::mips::Chain;
 use super::queue::CAN_BLOCK;
@@ -84,6 +85,20 @@ impl Setup {
         Chain::record(chains, &mut encoder)?;
         encoder.finish()?;
         Ok(Some(encoder.into_recorder()))
+    }
+
+    /// Forgets the resources that nothing can use any more. Otherwise a batch that has no memory to
+    /// be staged through would hold on to the very memory that its user has freed for it.
+    pub fn shed(&mut self, gpu: &Gpu) {
+        let is_dropped = |job: &Job| match job {
+            Job::Buffer { buffer, .. } => buffer.is_unique(),
+            Job::Texture { texture, .. } => texture.is_unique(),
+        };
+        // In this order, since only an encoder that is open by then can have seen a dropped resource.
+        let mut dropped = Vec::from_iter(self.jobs.iter().map(is_dropped)).into_iter();
+        if gpu.graveyard.lock().tickets_out() == 0 {
+            self.jobs.retain(|_| dropped.next() != Some(true));
+        }
     }
 
     pub fn clear(&mut self) {

@@ -228,7 +228,7 @@ impl Lease {
     /// No incomplete submission uses the chunk.
     pub unsafe fn mapped(&self) -> Result<NonNull<u8>> {
         // SAFETY: the buffer is host-visible, and the rest is the caller's promise.
-        unsafe { self.staging.gpu.backend.mapped(self.raw) }
+        unsafe { self.staging.gpu.backend.mapped(self.raw) }.map_err(|error| self.staging.gpu.note_loss(error))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::pin::Pin;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
@@ -147,16 +148,31 @@ impl Device {
         self.submit_all([])
     }
 
+    /// Lets a stuck batch go of dropped resources, which it cannot once another encoder is open.
+    #[inline]
+    pub(super) fn unstick_setup(&self) {
+        // The lock's holder is submitting the batch, and has just done this.
+        if self.0.setup_is_stuck.load(Relaxed)
+            && let Some(mut setup) = self.0.setup.try_lock()
+        {
+            setup.shed(self.gpu());
+        }
+    }
+
     /// Submits finished recorders behind the set-up of the resources that they may use.
     pub(super) fn submit_after(
         &self,
         setup: &mut Setup,
         recorders: impl IntoIterator<Item = Box<Recorder>>,
     ) -> Result<u64> {
+        if self.0.setup_is_stuck.load(Relaxed) {
+            setup.shed(self.gpu());
+        }
         let mut all = SmallVec::new();
         let prepared = setup.record(self).map(|recorder| all.extend(recorder));
         all.extend(recorders);
         let submitted = prepared.and_then(|()| self.0.queue.submit(&mut all));
+        self.0.setup_is_stuck.store(submitted.is_err(), Relaxed);
         if submitted.is_ok() {
             setup.clear();
         }

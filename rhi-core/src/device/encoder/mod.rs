@@ -38,6 +38,7 @@ impl Device {
 
     /// Opens an encoder that errors and debuggers call `label`.
     pub fn labelled_encoder(&self, label: &str) -> Encoder {
+        self.unstick_setup();
         Encoder { recorder: Some(self.0.queue.recorder(label)), device: self.clone() }
     }
 }

@@ -144,7 +144,8 @@ impl Recorder {
         self.state.ticket = Some(Ticket::new(&self.gpu));
         // SAFETY: the list is new, or `close` has reset it.
         self.broken = self.broken.take().or_else(|| unsafe { self.commands.begin(label) }.err());
-        self.state.phase = self.broken.clone().map_or(Phase::Recording, Phase::Failed);
+        self.state.phase =
+            self.broken.clone().map_or(Phase::Recording, |error| Phase::Failed(self.gpu.note_loss(error)));
     }
 
     pub fn finish(&mut self) -> Result<()> {
@@ -166,7 +167,7 @@ impl Recorder {
             }
             self.commands.finish()
         };
-        finished.inspect_err(|error| state.phase = Phase::Failed(error.clone()))
+        finished.map_err(|error| self.gpu.note_loss(error)).inspect_err(|error| state.phase = Phase::Failed(error.clone()))
     }
 
     /// Lets go of everything, once none of its work can run. Returns whether it can be reused.

@@ -28,7 +28,7 @@ impl NativeSurface {
     pub fn show(&mut self, texture: &Texture, info: &SurfaceInfo) -> Result<(SurfaceStatus, bool)> {
         let device = &self.device;
         let backend = &device.gpu().backend;
-        let noted = |result: Result<SurfaceStatus>| result.map_err(|error| device.0.queue.note_loss(error));
+        let noted = |result: Result<SurfaceStatus>| result.map_err(|error| device.gpu().note_loss(error));
         // It stays unset on every early return, each of which may leave an image acquired.
         if self.configured.take() != Some(*info) {
             // SAFETY: the surface supports `info`, and each list that copied to it is submitted or reset.
