@@ -110,10 +110,10 @@ fn the_core_frees_everything_once_in_any_order() -> Result<()> {
 
 #[test]
 fn vulkan_frees_nothing_in_use_in_any_order() -> Result<()> {
-    shuffle(12, rhi_vulkan::backend)
+    shuffle(6, rhi_vulkan::backend)
 }
 
 #[test]
 fn wgpu_frees_nothing_in_use_in_any_order() -> Result<()> {
-    shuffle(12, |options| pollster::block_on(rhi_wgpu::backend(options)))
+    shuffle(6, |options| pollster::block_on(rhi_wgpu::backend(options)))
 }

@@ -4,6 +4,7 @@
 //! environment variable narrows the native APIs that are tried, as in `WGPU_BACKEND=dx12,gl`.
 
 mod adapter;
+mod blit;
 mod buffer;
 mod bundle;
 #[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]

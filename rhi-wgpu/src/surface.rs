@@ -5,8 +5,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhi_core::backend::{RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
 use rhi_core::{Error, Format, PresentMode, Result, Rule, WindowHandles};
-use wgpu::util::TextureBlitter;
 
+use crate::blit::Blit;
 use crate::convert;
 use crate::device::Context;
 use crate::faults::refused;
@@ -30,7 +30,7 @@ pub(crate) struct Surface {
 #[derive(Default)]
 struct State {
     /// Draws in the format of the frames.
-    blitter: Option<(wgpu::TextureFormat, TextureBlitter)>,
+    blit: Option<Blit>,
     acquired: Option<wgpu::SurfaceTexture>,
     suboptimal: bool,
 }
@@ -82,8 +82,8 @@ impl Surface {
             return Ok(SurfaceStatus::Lost);
         };
         let view = convert::format(info.format)?;
-        if state.blitter.as_ref().is_none_or(|(drawn, _)| *drawn != view) {
-            state.blitter = Some((view, faults.catch(PRESENT, "", || TextureBlitter::new(device, view))?));
+        if state.blit.as_ref().is_none_or(|blit| blit.format != view) {
+            state.blit = Some(Blit::new(context, view)?);
         }
         let config = wgpu::SurfaceConfiguration {
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
@@ -119,13 +119,10 @@ impl Surface {
     }
 
     pub fn copy_from(&self, context: &Context, encoder: &mut wgpu::CommandEncoder, texture: &Texture) -> Result<()> {
-        let State { blitter: Some((format, blitter)), acquired: Some(image), .. } = &*self.state.lock() else {
+        let State { blit: Some(blit), acquired: Some(image), .. } = &*self.state.lock() else {
             return Err(refused(PRESENT, "", "no image is acquired."));
         };
-        let desc = wgpu::TextureViewDescriptor { format: Some(*format), ..Default::default() };
-        context.faults.catch(PRESENT, "", || {
-            blitter.copy(&context.device, encoder, &texture.raw.create_view(&desc), &image.texture.create_view(&desc));
-        })
+        context.faults.catch(PRESENT, "", || blit.record(&context.device, encoder, &texture.raw, &image.texture))
     }
 
     pub fn present(&self, context: &Context, queue: &wgpu::Queue) -> Result<SurfaceStatus> {
