@@ -70,11 +70,18 @@ unsafe impl Hooks for Injector {
         create_buffer(info: &BufferInfo) -> RawBuffer;
         create_texture(info: &TextureInfo) -> RawTexture;
         create_view(texture: RawTexture, info: &ViewInfo) -> RawView;
+        create_queries(kind: QueryKind, count: u32) -> RawQueries;
         create_sampler(desc: &SamplerDesc) -> RawSampler;
         create_layout(info: &LayoutInfo) -> RawLayout;
         create_group(label: &str, layout: RawLayout, resources: &[Bound]) -> RawGroup;
         create_render_pipeline(info: &RenderPipelineInfo) -> RawRenderPipeline;
         create_compute_pipeline(info: &ComputePipelineInfo) -> RawComputePipeline;
+    }
+
+    unsafe fn create_bundle(&self, inner: &dyn Backend, info: &BundleInfo) -> Result<Option<RawBundle>> {
+        self.pass("create_bundle")?;
+        // SAFETY: the same contract.
+        unsafe { inner.create_bundle(info) }.inspect(|raw| self.state().alive.extend(raw.map(Object::from)))
     }
 
     unsafe fn destroy(&self, inner: &dyn Backend, object: Object) {

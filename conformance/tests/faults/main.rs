@@ -61,7 +61,9 @@ fn sweep(backend: Result<Box<dyn Backend>>, faults: &'static [Fault]) {
             let struck: Vec<_> = (0..).map_while(next).collect();
             let methods = BTreeSet::from_iter(&struck);
             println!("{fault:?} struck {} calls: {methods:?}", struck.len());
-            assert_eq!(methods.len(), 15, "the program reaches every method that the injector can fail");
+            // The core replays a bundle itself on some backends.
+            let required = methods.iter().filter(|method| ***method != "create_bundle");
+            assert_eq!(required.count(), 16, "the program reaches every method that the injector can fail");
         }
     });
     let mut last = None;

@@ -26,8 +26,9 @@ pub fn run(device: &Device) -> Result<[Vec<u8>; 4]> {
     let mut first = device.encoder();
     first.write_buffer(&numbers, 0, &[5u32; 2048])?;
     first.write_buffer(&numbers, 0, &[21u32])?;
+    let counts = device.buffer_from(BufferUsage::INDIRECT, &[1u32, 1, 1])?;
     let mut pass = first.compute();
-    pass.pipeline(&compute).group(&compute.group(0).bind("numbers", &numbers).build()?).dispatch(1, 1, 1);
+    pass.pipeline(&compute).group(&compute.group(0).bind("numbers", &numbers).build()?).dispatch_indirect(&counts, 0);
     pass.end()?;
     let doubled = first.read_buffer(numbers.slice(..8))?;
     device.submit(first)?;
@@ -43,7 +44,11 @@ pub fn run(device: &Device) -> Result<[Vec<u8>; 4]> {
     object.set("tint", [2.0f32, 0.0, 1.0, 1.0])?;
     let group = render.group(0).bind("picture", &picture).bind("nearest", &nearest).build()?;
     let mut second = device.encoder();
-    let mut pass = second.render(target.cleared(Color::BLACK));
+    let mut draws = device.bundle_encoder();
+    draws.pipeline(&render).group(&group).uniforms(&object).vertices(0, &corners).draw(0..3);
+    let (bundle, visible) = (draws.finish()?, device.buffer(BufferUsage::STORAGE, 4)?);
+    let mut pass = second.render(RenderPassDesc::from(target.cleared(Color::BLACK)).occlusion(&visible));
+    pass.begin_query(0).bundle(&bundle).end_query();
     pass.pipeline(&render).group(&group).uniforms(&object).vertices(0, &corners);
     pass.indices(&indices, IndexFormat::Uint16).draw_indexed(0..3);
     pass.end()?;

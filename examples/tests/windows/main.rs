@@ -2,9 +2,9 @@
 #![cfg(target_os = "linux")]
 
 mod desktop;
-mod programs;
 #[path = "../logged/mod.rs"]
 mod logged;
+mod programs;
 mod trouble;
 
 use std::sync::Arc;

@@ -167,7 +167,9 @@ impl Recorder {
             }
             self.commands.finish()
         };
-        finished.map_err(|error| self.gpu.note_loss(error)).inspect_err(|error| state.phase = Phase::Failed(error.clone()))
+        finished
+            .map_err(|error| self.gpu.note_loss(error))
+            .inspect_err(|error| state.phase = Phase::Failed(error.clone()))
     }
 
     /// Lets go of everything, once none of its work can run. Returns whether it can be reused.
