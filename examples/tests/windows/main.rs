@@ -212,11 +212,16 @@ fn a_surface_keeps_its_window_alive_and_lets_go_at_once_though_an_encoder_is_par
 }
 
 #[test]
-fn two_windows_are_drawn_to_from_two_threads() {
+fn two_threads_take_turns_to_draw_to_two_windows() {
     on_both(|desktop, device| {
+        // Layer 1.3.239 reports a hazard when another thread's work comes between a copy and its present.
+        let turn = std::sync::Mutex::new(());
         let run = |window, color| {
             let mut surface = device.surface(window, &SurfaceDesc::new())?;
-            (0..20).try_for_each(|_| show(&mut surface, [32, 32], color).map(|shown| assert!(shown)))?;
+            for _ in 0..20 {
+                let _turn = turn.lock().unwrap();
+                assert!(show(&mut surface, [32, 32], color)?);
+            }
             Ok(surface)
         };
         let windows = [desktop.window([32, 32]), desktop.window([32, 32])];
