@@ -85,7 +85,10 @@ pub struct List {
     buffers: Vec<vk::CommandBuffer>,
     /// How many of `buffers` have begun. The last two of those are open until the list is finished.
     used: usize,
-    /// Whether the pool holds commands that a failed reset left there.
+    family: u32,
+    /// Whether the pool must be replaced before it is used again. That is so from `begin` until the
+    /// list is finished, and after a reset that failed. NVIDIA's driver keeps a pending buffer update
+    /// across the reset of a command buffer that has not ended, and runs it with the next commands.
     stale: bool,
     failure: Option<Error>,
     /// What its submission signals for a present to wait for.
@@ -95,7 +98,6 @@ pub struct List {
 
 impl List {
     pub fn new(gpu: Arc<Gpu>, family: u32) -> Result<Self> {
-        let create = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         Ok(Self {
             current: vk::CommandBuffer::null(),
             layout: vk::PipelineLayout::null(),
@@ -103,8 +105,8 @@ impl List {
             calls: Calls::new(&gpu),
             labelled: false,
             queries: Queries::default(),
-            // SAFETY: the device has a queue of this family.
-            pool: RECORD.check(unsafe { gpu.raw.create_command_pool(&create, None) })?,
+            pool: new_pool(&gpu, family)?,
+            family,
             buffers: Vec::new(),
             used: 0,
             stale: false,
@@ -185,6 +187,12 @@ impl List {
     }
 }
 
+fn new_pool(gpu: &Gpu, family: u32) -> Result<vk::CommandPool> {
+    let create = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+    // SAFETY: the device has a queue of this family.
+    RECORD.check(unsafe { gpu.raw.create_command_pool(&create, None) })
+}
+
 impl Drop for List {
     fn drop(&mut self) {
         // SAFETY: the core drops a list only while none of its work runs.
@@ -195,10 +203,12 @@ impl Drop for List {
 impl Commands for List {
     unsafe fn begin(&mut self, label: &str) -> Result<()> {
         if self.stale {
-            // SAFETY: none of the list's work is running.
-            RECORD.check(unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) })?;
-            self.stale = false;
+            let old = std::mem::replace(&mut self.pool, new_pool(&self.gpu, self.family)?);
+            // SAFETY: none of the list's work is running, and its buffers are forgotten with the pool.
+            unsafe { self.gpu.raw.destroy_command_pool(old, None) };
+            self.buffers.clear();
         }
+        self.stale = true;
         self.advance()?;
         // SAFETY: `&mut self` guards the command buffer.
         unsafe { self.gpu.labels.name(self.current, label) };
@@ -210,12 +220,15 @@ impl Commands for List {
             return Err(error);
         }
         // SAFETY: the open buffers are recording, outside any pass.
-        self.open().iter().try_for_each(|&buffer| RECORD.check(unsafe { self.gpu.raw.end_command_buffer(buffer) }))
+        self.open().iter().try_for_each(|&buffer| RECORD.check(unsafe { self.gpu.raw.end_command_buffer(buffer) }))?;
+        self.stale = false;
+        Ok(())
     }
 
     unsafe fn reset(&mut self) {
         // SAFETY: none of the list's work is running.
-        self.stale = unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
+        self.stale |=
+            unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
         self.used = 0;
         self.queries = Queries::default();
         self.failure = None;

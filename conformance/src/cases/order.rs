@@ -20,6 +20,7 @@ pub fn cases(group: &mut Group) {
         a_pass_samples_what_the_last_one_drew,
         a_draw_reads_vertices_that_a_dispatch_wrote,
         encoders_run_in_the_order_of_submission,
+        a_write_in_a_dropped_encoder_never_runs,
     );
 }
 
@@ -127,4 +128,31 @@ async fn encoders_run_in_the_order_of_submission(cx: &Cx) -> Outcome {
     write.write_buffer(&a, 0, &[2u32])?;
     cx.submit_all([write, copy])?;
     same(b.read().values::<u32>().await?, [2])
+}
+
+/// The encoders that follow reuse the dropped one's native list, in which a driver may have kept the write.
+async fn a_write_in_a_dropped_encoder_never_runs(cx: &Cx) -> Outcome {
+    let (kept, other) = (cx.storage(&[1u32, 2, 3, 4])?, cx.storage(&[0u32; 4])?);
+    let sum = cx.kernel(
+        "@group(0) @binding(0) var<storage, read_write> n: u32; @compute @workgroup_size(1) fn main() { n++; }",
+    )?;
+    let group = sum.group(0).bind("n", &other).build()?;
+    cx.flush()?.await?;
+    for next in 0..6 {
+        let mut dropped = cx.encoder();
+        dropped.write_buffer(&kept, 12, &[9u32])?;
+        if next >= 3 {
+            dropped.finish()?;
+        }
+        drop(dropped);
+        let mut encoder = cx.encoder();
+        match next % 3 {
+            0 => _ = encoder.compute().pipeline(&sum).group(&group).dispatch(1, 1, 1),
+            1 => encoder.copy_buffer(&kept, &other)?,
+            _ => encoder.write_buffer(&other, 0, &[5u32])?,
+        }
+        cx.submit(encoder)?.await?;
+        same(kept.read().values::<u32>().await?, [1, 2, 3, 4])?;
+    }
+    Ok(())
 }
