@@ -16,7 +16,7 @@ use crate::device::lifetime::Shared;
 use crate::device::pipeline::{Declared, PipelineInner};
 use crate::device::{Buffer, BufferSlice, Device, GroupLayout, Pipeline, Sampler, Texture, TextureView, ViewDesc};
 use crate::error::{Subject, error, require};
-use crate::{Aspect, BindingType, BufferUsage, Error, Result, SampleType};
+use crate::{Aspect, BindingType, BufferUsage, Error, LayoutEntry, Result, SampleType};
 
 /// How many groups are made between two looks at what the GPU has finished.
 const POLL_INTERVAL: u64 = 1024;
@@ -130,7 +130,7 @@ impl<'a> GroupBuilder<'a> {
     }
 
     /// Binds a resource.
-    #[inline]
+    #[inline(always)]
     pub fn bind<'k>(&mut self, key: impl Into<BindingKey<'k>>, resource: impl Into<Resource<'a>>) -> &mut Self {
         self.add(key.into(), resource.into(), false)
     }
@@ -141,6 +141,8 @@ impl<'a> GroupBuilder<'a> {
         self.add(key.into(), buffer.into(), true)
     }
 
+    // Inlined, so that a literal name and the kind of resource are known where they are compared.
+    #[inline(always)]
     fn add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> &mut Self {
         if let Err(error) = self.try_add(key, resource, dynamic) {
             self.error.get_or_insert(error);
@@ -152,15 +154,9 @@ impl<'a> GroupBuilder<'a> {
         Subject("bind group", self.label)
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> Result<()> {
         const CALL: &str = "bind";
-        if let Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) = resource {
-            // Making a group touches all three, and their misses can overlap.
-            buffer.inner.prefetch();
-            buffer.hot.raw.prefetch();
-            crate::prefetch::prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
-        }
         let (gpu, (binding, ty, declared)) = (self.device.gpu(), self.find(key)?);
         let (resource_id, part) = match resource {
             Resource::Buffer(buffer) => {
@@ -183,15 +179,20 @@ impl<'a> GroupBuilder<'a> {
                 (sampler.inner.id, [0, 0])
             }
         };
-        require!(!dynamic || matches!(resource, Resource::Buffer(_) | Resource::Slice(_)), BindingType, self.subject(),
-            "binding {binding} is given to `bind_dynamic`, but is not a buffer."; "Use `bind`.");
-
         let given =
             Given { identity: Identity { binding, ty, dynamic, resource: resource_id, part }, resource, declared };
-        if self.given.last().is_none_or(|last| last.identity.binding < binding) {
-            self.given.insert(self.given.len(), given);
+        if !dynamic && self.given.last().is_none_or(|last| last.identity.binding < binding) {
+            self.given.push(given);
             return Ok(());
         }
+        self.insert(key, given)
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, key: BindingKey, given: Given<'a>) -> Result<()> {
+        let Identity { binding, dynamic, .. } = given.identity;
+        require!(!dynamic || matches!(given.resource, Resource::Buffer(_) | Resource::Slice(_)), BindingType, self.subject(),
+            "binding {binding} is given to `bind_dynamic`, but is not a buffer."; "Use `bind`.");
         let Err(position) = self.given.binary_search_by_key(&binding, |given| given.identity.binding) else {
             return Err(
                 error!(DuplicateBinding, self.subject(), "binding {binding} ({key:?}) is bound twice."; "Bind it once."),
@@ -202,20 +203,25 @@ impl<'a> GroupBuilder<'a> {
     }
 
     /// The number and type of a binding, with its declaration if there is one.
-    #[inline]
+    #[inline(always)]
     fn find(&self, key: BindingKey) -> Result<(u32, BindingType, Option<&'a Declared>)> {
-        let (declared, layout) = match self.source {
-            Source::Pipeline(pipeline) => {
-                (pipeline.bindings.find(self.index, key), pipeline.bindings.explicit(self.index))
-            }
-            Source::Layout(layout) => (None, Some(layout)),
-        };
-        if let Some(declared) = declared {
+        if let Source::Pipeline(pipeline) = self.source
+            && let Some(declared) = pipeline.bindings.find(self.index, key)
+        {
             return Ok((declared.binding.binding, declared.binding.ty, Some(declared)));
         }
+        self.find_in_layout(key).map(|entry| (entry.binding, entry.ty, None))
+    }
+
+    #[inline(never)]
+    fn find_in_layout(&self, key: BindingKey) -> Result<&'a LayoutEntry> {
+        let layout = match self.source {
+            Source::Pipeline(pipeline) => pipeline.bindings.explicit(self.index),
+            Source::Layout(layout) => Some(layout),
+        };
         let entry =
             if let BindingKey::Number(number) = key { layout.and_then(|layout| layout.entry(number)) } else { None };
-        entry.map(|entry| (entry.binding, entry.ty, None)).ok_or_else(|| match self.source {
+        entry.ok_or_else(|| match self.source {
             Source::Pipeline(pipeline) => pipeline.bindings.unknown(self.subject(), self.index, key),
             Source::Layout(layout) => {
                 let numbers: Vec<u32> = layout.entries.iter().map(|entry| entry.binding).collect();
@@ -246,7 +252,8 @@ impl<'a> GroupBuilder<'a> {
         let matches = |group: &GroupInner| {
             group.members.len() == self.given.len()
                 && group.members.iter().zip(self.given.iter()).all(|(member, given)| member.identity == given.identity)
-                && *group.label == *self.label
+                && group.label.len() == self.label.len()
+                && (self.label.is_empty() || *group.label == *self.label)
         };
         let owners = self.given.iter().filter_map(|given| given.resource.owner());
         let inner = self.device.0.groups.get_or_make(hash, matches, owners, |id| self.make(id))?;
@@ -301,6 +308,14 @@ impl<'a> GroupBuilder<'a> {
         // Evicted groups wait for the work in flight, which a program that only makes groups never retires.
         if id.is_multiple_of(POLL_INTERVAL) {
             self.device.0.queue.poll()?;
+        }
+        for given in self.given.iter() {
+            if let Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) = given.resource {
+                // Each is about to be touched, and their misses can overlap.
+                buffer.inner.prefetch();
+                buffer.hot.raw.prefetch();
+                crate::prefetch::prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
+            }
         }
         let gpu = self.device.gpu();
         let empty = || GroupInner {

@@ -19,13 +19,21 @@ impl<T: Copy> ShortList<T> {
         Self { len: 0, inline: [const { MaybeUninit::uninit() }; INLINE], spilled: Vec::new() }
     }
 
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        if let Some(free) = self.inline.get_mut(self.len) {
+            free.write(item);
+            self.len += 1;
+        } else {
+            self.insert(self.len, item);
+        }
+    }
+
     /// Inserts `item` at `position`, which is at most the length.
-    #[inline]
+    #[inline(never)]
     pub fn insert(&mut self, position: usize, item: T) {
         if self.len < INLINE {
-            if position != self.len {
-                self.inline.copy_within(position..self.len, position + 1);
-            }
+            self.inline.copy_within(position..self.len, position + 1);
             self.inline[position].write(item);
         } else {
             if self.len == INLINE {
@@ -43,7 +51,7 @@ impl<T: Copy> std::ops::Deref for ShortList<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match self.inline.get(..self.len) {
-            // SAFETY: `insert` has written the first `len` items.
+            // SAFETY: `push` and `insert` have written the first `len` items.
             Some(items) => unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) },
             None => &self.spilled,
         }

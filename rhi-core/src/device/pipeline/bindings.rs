@@ -131,7 +131,7 @@ impl Bindings {
         self.find(group, BindingKey::Number(binding))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, group: u32, key: BindingKey) -> Option<&Declared> {
         let all = self.in_group(group);
         match key {
