@@ -90,6 +90,8 @@ pub struct List {
     /// list is finished, and after a reset that failed. NVIDIA's driver keeps a pending buffer update
     /// across the reset of a command buffer that has not ended, and runs it with the next commands.
     stale: bool,
+    /// Whether the open buffers are recording, outside any pass, so that they can be ended.
+    can_end: bool,
     failure: Option<Error>,
     /// What its submission signals for a present to wait for.
     pub signal: Option<vk::Semaphore>,
@@ -110,6 +112,7 @@ impl List {
             buffers: Vec::new(),
             used: 0,
             stale: false,
+            can_end: false,
             failure: None,
             signal: None,
             gpu,
@@ -170,6 +173,7 @@ impl List {
 
     unsafe fn open_pass(&mut self, bind_point: vk::PipelineBindPoint, label: &str) {
         self.bind_point = bind_point;
+        self.can_end = false;
         self.labelled = !label.is_empty();
         if self.labelled {
             // SAFETY: the list is recording.
@@ -210,12 +214,14 @@ impl Commands for List {
         }
         self.stale = true;
         self.advance()?;
+        self.can_end = true;
         // SAFETY: `&mut self` guards the command buffer.
         unsafe { self.gpu.labels.name(self.current, label) };
         Ok(())
     }
 
     unsafe fn finish(&mut self) -> Result<()> {
+        self.can_end = false;
         if let Some(error) = self.failure.take() {
             return Err(error);
         }
@@ -226,6 +232,11 @@ impl Commands for List {
     }
 
     unsafe fn reset(&mut self) {
+        // A new pool takes milliseconds, so an encoder that was merely dropped is ended instead.
+        if self.can_end {
+            // SAFETY: the list is recording, outside any pass. If this fails, the pool stays stale.
+            _ = unsafe { self.finish() };
+        }
         // SAFETY: none of the list's work is running.
         self.stale |=
             unsafe { self.gpu.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }.is_err();
@@ -344,6 +355,7 @@ impl Commands for List {
     }
 
     unsafe fn end_pass(&mut self) {
+        self.can_end = true;
         // SAFETY: a pass of this kind is open, inside its own debug group if it is labelled.
         unsafe {
             if self.bind_point == vk::PipelineBindPoint::GRAPHICS {
