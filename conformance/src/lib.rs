@@ -20,7 +20,19 @@
 //! }
 //! ```
 //!
-//! [`run_program`] makes a program with a table and JSON, JUnit and HTML reports instead. [`Cx`] says how to write a case.
+//! # Where things are
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Describe a backend, and its driver's faults | [`Candidate`], [`KnownFault`] |
+//! | Get a test for each case | [`run_tests`] |
+//! | Get a program with a table and JSON, JUnit and HTML reports | [`run_program`] |
+//! | Run cases from a harness of your own | [`cases()`], [`Session`], [`CaseResult`] |
+//! | Write a case | [`Cx`], [`Case`] |
+//! | Watch or disturb the calls that a backend receives | [`hooks`] |
+//!
+//! The default features, `vulkan` and `wgpu`, add those two backends to the `rhi-conformance`
+//! program. Another backend's tests turn them off.
 
 pub mod hooks;
 

@@ -1,4 +1,26 @@
-//! The derive macros of `rhi-core`, which re-exports them.
+//! The derive macros of `rhi-core`. Use them through that crate or a backend, whose `derive` feature
+//! is on by default.
+//!
+//! | Macro | Makes a struct |
+//! |---|---|
+//! | [`Pack`] | Stand for a shader's struct, with no padding fields |
+//! | [`Resources`] | Bind a whole group by its field names |
+//!
+//! ```
+//! use rhi_core::{Pack, pack::Plan, reflect::Module};
+//!
+//! #[derive(Pack)]
+//! struct Light {
+//!     power: f32,
+//!     color: [f32; 3],
+//! }
+//!
+//! let shader = Module::wgsl("light.wgsl", "struct Light { power: f32, color: vec3f }")?;
+//! let plan = Plan::new(&shader.layout_of("Light")?)?;
+//! let bytes = plan.bytes(&Light { power: 1.0, color: [0.5; 3] })?;
+//! assert_eq!(bytes[16..20], 0.5f32.to_le_bytes());
+//! # Ok::<(), rhi_core::Error>(())
+//! ```
 //!
 //! Generated code must name a crate that its user depends on, and that may be a backend alone. So
 //! each backend re-exports a pair of macros that name it, under the usual names.

@@ -78,9 +78,9 @@ pub(crate) fn share(
     // SAFETY: the reference is used only under the read lock, and `offer` removes it under the
     // write lock before `help` goes, even if `lead` panics.
     let offer = Offer(Arc::new(RwLock::new(Some(unsafe { std::mem::transmute::<Help<'_>, Help<'static>>(&help) }))));
-    for _ in 1..threads.min(MOST_THREADS).min(rayon::current_num_threads()) {
+    for _ in 1..threads.min(MOST_THREADS).min(rayon_core::current_num_threads()) {
         let offer = offer.0.clone();
-        rayon::spawn(move || {
+        rayon_core::spawn(move || {
             if let Some(Some(help)) = offer.try_read().as_deref() {
                 help();
             }
@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn the_work_is_done_while_every_pool_thread_is_busy() {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let pool = rayon_core::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
         let (sum, meeting) = (AtomicUsize::new(0), Barrier::new(2));
         pool.broadcast(|thread| {
             meeting.wait();
@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn a_helpers_failure_reaches_the_caller() {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let pool = rayon_core::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
         let (meeting, failure) = (Barrier::new(2), error!(Driver, "copy", "it failed."; "Try again."));
         let help = || {
             meeting.wait();

@@ -22,8 +22,7 @@ impl Module {
     /// The module in `bytes`, which were read from `path`.
     pub(crate) fn from_file(path: &Path, bytes: &[u8]) -> Result<Self> {
         let name = path.display().to_string();
-        // Bytes of an older code page become U+FFFD, which a comment may hold and nothing else can.
-        let text = || encoding_rs::UTF_8.decode(bytes).0;
+        let text = || decode(bytes);
         let lowered = name.to_lowercase();
         let (stem, glsl) = lowered.strip_suffix(".glsl").map_or((&*lowered, false), |stem| (stem, true));
         let lacks = |feature: &str| {
@@ -52,6 +51,21 @@ impl Module {
     }
 }
 
+/// The text of a file, without its byte order mark.
+///
+/// Bytes of an older code page become U+FFFD, which a comment may hold and nothing else can.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(0xFFFD, unit)).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xFF, 0xFE, text @ ..] => utf16(text, u16::from_le_bytes),
+        [0xFE, 0xFF, text @ ..] => utf16(text, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, text @ ..] | text => String::from_utf8_lossy(text).into_owned(),
+    }
+}
+
 /// The bytes of a shader file. One that is too long, or endless, is not read to its end.
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
     let (name, mut bytes) = (path.display().to_string(), Vec::new());
@@ -63,4 +77,21 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
         "the file has more than the limit of {MAX_SOURCE_BYTES} bytes.";
         "Split it into several shaders, and keep large tables in buffers.");
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::decode;
+
+    #[test]
+    fn each_byte_order_mark_gives_the_same_text() {
+        for file in [&b"a\xC3\xA9"[..], b"\xEF\xBB\xBFa\xC3\xA9", b"\xFF\xFEa\0\xE9\0", b"\xFE\xFF\0a\0\xE9"] {
+            assert_eq!(decode(file), "a\u{E9}");
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_text_are_replaced() {
+        assert_eq!([decode(b"a\xE9"), decode(b"\xFF\xFEa\0b")], ["a\u{FFFD}"; 2]);
+    }
 }

@@ -90,10 +90,14 @@ impl<T: Clone + Send + 'static> Pending<T> {
 
 /// Threads of its own, so that uploads never queue behind a compiler. One core is left for frames.
 #[cfg(not(target_family = "wasm"))]
-fn pool() -> Option<&'static rayon::ThreadPool> {
-    static POOL: std::sync::LazyLock<Option<rayon::ThreadPool>> = std::sync::LazyLock::new(|| {
+fn pool() -> Option<&'static rayon_core::ThreadPool> {
+    static POOL: std::sync::LazyLock<Option<rayon_core::ThreadPool>> = std::sync::LazyLock::new(|| {
         let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
-        rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "pipeline builder".into()).build().ok()
+        rayon_core::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|_| "pipeline builder".into())
+            .build()
+            .ok()
     });
     POOL.as_ref()
 }
