@@ -1,10 +1,11 @@
-//! The repository's commands: `cargo xtask conformance`, `sabotage`, `test`, `bench`, `run` and `check-targets`.
+//! The repository's commands, which `cargo xtask help` lists.
 //!
 //! Standard output belongs to the program that is run, so every message here goes to standard error.
 
 mod browser;
 mod cross;
 mod examples;
+mod outside;
 mod vulkan;
 
 use std::env;
@@ -22,6 +23,9 @@ Usage: cargo xtask [swiftshader] COMMAND [ARGS]
   conformance [ARGS]  Run the conformance suite on both backends; --help lists its options
   sabotage [ARGS]     Add deliberate faults to a backend, and check that the suite catches each
   test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
+  verify-install [B]  Run the README's program in a new project on backend B (vulkan or wgpu),
+                      from the built packages and from this checkout's git URL
+  footprint [NAME]    Measure a triangle's clean build time and size on rhi-vulkan and on wgpu
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
   run NAME [ARGS]     Run the program NAME of examples/
   check-targets       Type-check the libraries for Windows and macOS
@@ -83,6 +87,12 @@ fn main() -> ExitCode {
     if is_help(&name) || name == "help" {
         eprintln!("{USAGE}");
         return ExitCode::SUCCESS;
+    }
+    if name == "verify-install" {
+        return report(outside::verify_install(driver, &args).map(|()| ExitCode::SUCCESS));
+    }
+    if name == "footprint" {
+        return report(outside::footprint(driver, &args).map(|()| ExitCode::SUCCESS));
     }
     let Some(task) = TASKS.iter().find(|task| name == task.name) else {
         if !name.is_empty() {
