@@ -125,6 +125,13 @@ pub fn rows(t: &mut Table) {
     t.refuses("a_window_where_the_layout_has_no_offset", Rule::LayoutMismatch, "no offset", |cx| {
         layout(cx, &[READ])?.group(0).bind_dynamic(0, &buffer(cx, 16)?).build().map(drop)
     });
+    t.refuses("a_window_on_storage_used_as_a_uniform", Rule::BindingType, "another alignment", |cx| {
+        let moving = layout(cx, &[BindingType::Storage { writable: false, dynamic: true }])?;
+        let buffer = cx.buffer(BufferUsage::UNIFORM | BufferUsage::STORAGE, 512)?;
+        let group = moving.group(0).bind_dynamic(0, buffer.slice(..16)).build()?;
+        let pipeline = cx.compute_pipeline(&kernel(cx, &["var<uniform> a: vec4u"], "let x = a.x")?)?;
+        cx.compute(|pass| _ = pass.pipeline(&pipeline).group_at(&group, &[256]).dispatch(1, 1, 1))
+    });
     t.refuses("an_empty_binding", Rule::BindingSize, "0 of buffer", |cx| bind(cx, READ, &buffer(cx, 0)?));
     t.refuses("a_binding_past_the_end", Rule::OutOfBounds, "0..20", |cx| bind(cx, READ, buffer(cx, 16)?.slice(..20)));
     t.refuses("storage_of_part_of_a_word", Rule::Misaligned, "6 bytes", |cx| {

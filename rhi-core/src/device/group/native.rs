@@ -87,6 +87,11 @@ impl Request<'_> {
                 require!(entry.ty.is_dynamic() || !member.identity.dynamic, LayoutMismatch, slot.group,
                     "{slot} and is bound with `bind_dynamic`, but the layout takes no offset for it.";
                     "Make its entry dynamic, or stay within `max_dynamic_uniform_buffers`.");
+                // A pass aligns an offset for the kind that its buffer was bound as.
+                let is_uniform = |ty| matches!(ty, BindingType::Uniform { .. });
+                require!(!member.identity.dynamic || is_uniform(member.identity.ty) == is_uniform(entry.ty), BindingType, slot.group,
+                    "{slot}, but `bind_dynamic` bound it as {:?}, whose offsets have another alignment.", member.identity.ty;
+                    "Build a group for this pipeline.");
             } else if takes_uniforms {
                 complete = false;
             } else {
