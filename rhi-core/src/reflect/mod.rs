@@ -35,6 +35,7 @@ mod source;
 #[cfg(feature = "spirv")]
 mod spirv;
 mod stack;
+mod texel_offsets;
 mod types;
 mod wgsl;
 

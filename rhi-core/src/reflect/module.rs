@@ -59,6 +59,7 @@ impl Module {
             types.correct_offsets(&source, &mut ir)?;
         }
         let info = capabilities::validate_module(&source, &mut ir)?;
+        super::texel_offsets::check(&source, &ir)?;
         let entry_points = entry_point::reflect(&source, &ir, &info, &mut bindings, &mut immediates)?;
         let overrides = overrides::reflect(&source, &ir);
 
