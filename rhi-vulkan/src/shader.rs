@@ -68,6 +68,18 @@ pub fn options(adapter: &Adapter) -> spv::Options<'static> {
     }
 }
 
+/// Whether any index into a uniform is known only when the shader runs.
+fn indexes_a_uniform(module: &naga::Module, info: &naga::valid::ModuleInfo) -> bool {
+    let functions = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
+    let entries = module.entry_points.iter().enumerate().map(|(at, entry)| (&entry.function, info.get_entry_point(at)));
+    functions.chain(entries).any(|(function, info)| {
+        function.expressions.iter().any(|(_, expression)| {
+            matches!(*expression, naga::Expression::Access { base, .. }
+                if info[base].ty.inner_with(&module.types).pointer_space() == Some(naga::AddressSpace::Uniform))
+        })
+    })
+}
+
 /// One stage's module, which lives while its pipeline is being made.
 pub struct Stage<'a> {
     gpu: &'a Gpu,
@@ -90,7 +102,13 @@ impl<'a> Stage<'a> {
             call.driver(format_args!("`{}` cannot be translated to SPIR-V: {why}.", info.entry))
         };
         let entry = CString::new(info.entry).map_err(|why| failed(&why))?;
-        let words = spv::write_vec(info.module, info.info, &gpu.spirv, None).map_err(|why| failed(&why))?;
+        let mut options = gpu.spirv.clone();
+        // Robust access may round a uniform's range up by as much as 256 bytes, and those can lie past
+        // its buffer, in memory that was never zeroed.
+        if indexes_a_uniform(info.module, info.info) {
+            options.bounds_check_policies.buffer = BoundsCheckPolicy::Restrict;
+        }
+        let words = spv::write_vec(info.module, info.info, &options, None).map_err(|why| failed(&why))?;
         let words = spirv::make_arrays(words);
         let words = if flag == vk::ShaderStageFlags::FRAGMENT {
             spirv::discard_outputs(words, |location| targets.get(location as usize).is_some_and(Option::is_some))
@@ -112,5 +130,26 @@ impl Drop for Stage<'_> {
     fn drop(&mut self) {
         // SAFETY: a pipeline does not need its modules once it is made.
         unsafe { self.gpu.raw.destroy_shader_module(self.module, None) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    #[test]
+    fn only_a_varying_index_into_a_uniform_asks_for_clamping() {
+        let asks = |value: &str| {
+            let module = naga::front::wgsl::parse_str(&format!(
+                "@group(0) @binding(0) var<uniform> bones: array<vec4u, 4>;
+                @group(0) @binding(1) var<storage, read_write> out: array<u32>;
+                fn read(i: u32) -> u32 {{ return {value}; }}
+                @compute @workgroup_size(1) fn main() {{ out[out[0]] = read(out[1]); }}"
+            ))
+            .unwrap();
+            let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
+            super::indexes_a_uniform(&module, &info)
+        };
+        assert_eq!(["bones[3].w", "out[i]", "bones[i].x", "bones[3][i]"].map(asks), [false, false, true, true]);
     }
 }
