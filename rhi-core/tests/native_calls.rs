@@ -202,3 +202,20 @@ fn a_frame_makes_only_the_native_calls_that_its_work_needs() -> Result<()> {
     assert_eq!(calls, expected.into());
     Ok(())
 }
+
+#[test]
+fn a_pass_refuses_commands_after_a_caught_panic_in_its_interruption() -> Result<()> {
+    let rig = Rig::new()?;
+    let (pipeline, target) = (rig.pipeline(Cull::None)?, rig.texture()?);
+    let camera = pipeline.uniforms("camera")?;
+    let mut encoder = rig.device.encoder();
+    let mut pass = encoder.render(target.loaded());
+    pass.pipeline(&pipeline).uniforms(&camera);
+    let interrupt = || pass.interrupt::<()>(|_| panic!("the closure gives up"));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(interrupt)).is_err());
+    pass.uniforms(&camera).draw(0..3);
+    assert_eq!(pass.end().unwrap_err().rule(), Rule::UnfinishedPass);
+    assert_eq!(rig.device.submit(encoder).unwrap_err().rule(), Rule::UnfinishedPass);
+    assert_eq!(rig.count(["draw"]), [0]);
+    Ok(())
+}

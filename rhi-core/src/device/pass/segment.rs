@@ -183,7 +183,7 @@ impl<'e> RenderPass<'e> {
         let scope = std::mem::take(&mut self.binder.state.scope);
         let (recorder, loan) = self.with_recorder(|_, recorder| recorder.lend());
         let mut encoder = Encoder::over(device, recorder);
-        let result = commands(&mut encoder);
+        let result = self.while_suspended(|| commands(&mut encoder));
         self.with_recorder(|_, recorder| recorder.take_back(encoder, loan));
         self.binder.state.scope = scope;
         self.resume(bookmark)?;
@@ -221,6 +221,20 @@ impl<'e> RenderPass<'e> {
     pub(super) fn abandon(&mut self, error: Error) {
         self.binder.fail(error);
         self.binder.state.leave_pass(&self.binder.outcome());
+    }
+
+    /// Runs a user's closure. A panic fails the pass at once, since its caller may catch that and go on.
+    pub(super) fn while_suspended<T>(&mut self, closure: impl FnOnce() -> T) -> T {
+        struct Unwinding<'p, 'e>(&'p mut RenderPass<'e>);
+        impl Drop for Unwinding<'_, '_> {
+            fn drop(&mut self) {
+                self.0.notice_panic();
+            }
+        }
+        let unwinding = Unwinding(self);
+        let value = closure();
+        std::mem::forget(unwinding);
+        value
     }
 
     /// Fails a pass that never resumed, because a user's closure panicked.

@@ -41,7 +41,7 @@ impl RenderPass<'_> {
 
         // If `record` panics, the encoder is left inside this pass and can never run.
         self.binder.state.enter_pass();
-        let value = record(passes);
+        let value = self.while_suspended(|| record(passes));
         self.binder.state.leave_pass(&Ok(()));
 
         for (index, encoder) in encoders.iter_mut().enumerate() {
