@@ -219,3 +219,23 @@ fn a_pass_refuses_commands_after_a_caught_panic_in_its_interruption() -> Result<
     assert_eq!(rig.count(["draw"]), [0]);
     Ok(())
 }
+
+#[test]
+fn an_encoder_taken_from_a_part_keeps_the_attachments_that_it_drew_to() -> Result<()> {
+    let rig = Rig::new()?;
+    let target = rig.texture()?;
+    rig.device.flush()?.wait()?;
+    let (mut encoder, mut taken) = (rig.device.encoder(), None);
+    let mut pass = encoder.render(target.loaded());
+    drop(target);
+    let split = pass.split(1, |mut parts| {
+        parts[0].interrupt(|lent| Ok(taken = Some(std::mem::replace(lent, rig.device.encoder()))))
+    });
+    assert_eq!(split.unwrap_err().rule(), Rule::UnfinishedPass);
+    drop(pass);
+    drop(encoder);
+    assert_eq!(rig.count(["destroy"]), [0]);
+    drop(taken);
+    assert_eq!(rig.count(["destroy"]), [2], "the view and its texture");
+    Ok(())
+}

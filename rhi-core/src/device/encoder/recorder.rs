@@ -84,6 +84,11 @@ impl RecorderState {
         }
     }
 
+    /// Keeps alive all that `older` does, which was opened before it.
+    pub fn share_ticket(&mut self, older: &Self) {
+        self.ticket = older.ticket.as_ref().map(Ticket::twin);
+    }
+
     pub fn enter_pass(&mut self) {
         self.phase = Phase::InPass;
     }

@@ -72,6 +72,8 @@ impl RenderPass<'_> {
             .chain(self.binder.debug_groups())
             .try_for_each(|label| encoder.push_debug_group(label))?;
         let (device, recorder) = encoder.ready()?;
+        // The attachments may be dropped already, and `interrupt` can let a part's list outlive the pass.
+        recorder.state.share_ticket(state);
         recorder.state.scope.clone_from(&state.scope);
         let segments = Segments {
             occlusion: whole.occlusion.as_ref().map(|whole| whole.share(device, &mut recorder.state)).transpose()?,
