@@ -18,8 +18,8 @@ use crate::{adapter, convert};
 ///
 /// The owner keeps its error handler, its error scopes and its callback for a lost device. Natively
 /// none of them hears of the RHI's errors, and waiting for the GPU runs the owner's callbacks that
-/// are due. `options` choose no adapter and no validation, which the owner has done. Indirect
-/// arguments are checked if the instance has `VALIDATION_INDIRECT_CALL`, as it does by default.
+/// are due. `options` choose no adapter and no validation, which the owner has done. The instance
+/// is the device's, and needs `VALIDATION_INDIRECT_CALL`, which it has by default.
 pub fn adopt(
     instance: &wgpu::Instance,
     adapter: &wgpu::Adapter,
@@ -30,6 +30,14 @@ pub fn adopt(
     if device.adapter_info() != adapter.get_info() || device.queue() != *queue {
         let fix = "Give the adapter that the device was requested from, and the queue that came with it.";
         return Err(Error::new(Rule::ForeignObject, "adopt", "the adapter or the queue is not the device's.", fix));
+    }
+    // The core leaves indirect arguments to wgpu, which otherwise hands them to the driver as they are.
+    #[cfg(not(target_family = "wasm"))]
+    if instance.as_core().is_some_and(|core| !core.flags.contains(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL))
+        || device.limits().max_storage_buffers_per_shader_stage < 2
+    {
+        let fix = "Give its instance `VALIDATION_INDIRECT_CALL`, and the device 2 storage buffers in a stage or more.";
+        return Err(Error::new(Rule::MissingFeature, "adopt", "the device does not check indirect arguments.", fix));
     }
     let (info, faults) = (adapter::describe(adapter), Faults::beside_owner(device));
     let gpu = Gpu::new(instance.clone(), adapter.clone(), info, device.clone(), queue.clone(), faults)?;

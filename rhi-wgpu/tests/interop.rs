@@ -22,7 +22,11 @@ struct Owner {
 
 impl Owner {
     fn new() -> Self {
-        let desc = wgpu::InstanceDescriptor::new_without_display_handle();
+        Self::with_flags(wgpu::InstanceFlags::default())
+    }
+
+    fn with_flags(flags: wgpu::InstanceFlags) -> Self {
+        let desc = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends: wgpu::Backends::PRIMARY, ..desc });
         let adapter = block_on(instance.request_adapter(&Default::default()))
             .expect("a GPU driver is needed (Debian and Ubuntu: `apt install mesa-vulkan-drivers`)");
@@ -203,4 +207,9 @@ fn an_owner_may_destroy_and_poll_its_device_under_an_open_encoder_and_a_readback
     encoder.write_buffer(&buffer, 0, &[3u8; 4096])?;
     assert_eq!([rule(unread.wait()), rule(device.submit(encoder))], [Some(Rule::DeviceLost); 2]);
     Ok(())
+}
+
+#[test]
+fn a_device_that_leaves_indirect_arguments_unchecked_is_not_adopted() {
+    assert_eq!(rule(Owner::with_flags(wgpu::InstanceFlags::empty()).adopted()), Some(Rule::MissingFeature));
 }
