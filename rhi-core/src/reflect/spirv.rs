@@ -89,7 +89,7 @@ fn check(source: &Source, mut words: &[u32]) -> Result<()> {
             }
             // OpExtInst, OpSpecConstantOp, OpAccessChain and the instructions that compute a value.
             (12 | 52 | 65 | 66 | 77..=98 | 100..=215, [_, result, parts @ ..]) => {
-                within(Limit::EXPRESSION, deepen(*result, parts))?;
+                within(Limit::RESULTS, deepen(*result, parts))?;
             }
             // OpLoopMerge, OpSelectionMerge, OpBranchConditional and OpSwitch.
             (246 | 247 | 250 | 251, _) => branches += 1,

@@ -28,15 +28,18 @@ pub const MAX_VARIABLES: usize = 2048;
 pub const MAX_ENTRY_POINTS: usize = 1024;
 /// Members of one struct.
 pub const MAX_STRUCT_MEMBERS: usize = 4096;
-/// Parentheses, square brackets and templates that are open at once.
+/// Parentheses, square brackets and templates that are open at once, with any prefix operators in a row.
 pub const MAX_BRACKET_DEPTH: usize = 64;
 /// Levels of one expression. Each operator in a chain such as `a + b + c` or `-!a.x[0]` adds one.
-pub const MAX_EXPRESSION_DEPTH: usize = 1024;
-/// Braces that are open at once, which is what WGSL guarantees.
-pub const MAX_BRACE_DEPTH: usize = 127;
-/// Levels of statements. Each block adds one, and so does each `else if` in a chain. A `for`
-/// loop adds two.
-pub const MAX_STATEMENT_DEPTH: usize = 160;
+/// Chromium stops at 512.
+pub const MAX_EXPRESSION_DEPTH: usize = 500;
+/// SPIR-V instructions in a chain where each uses the result of the next.
+pub const MAX_INSTRUCTION_CHAIN: usize = 1024;
+/// Braces that are open at once.
+pub const MAX_BRACE_DEPTH: usize = MAX_STATEMENT_DEPTH / 2;
+/// Levels of statements, as Chromium limits them. Each block adds two, for itself and its
+/// statements, and each `else if` in a chain adds one.
+pub const MAX_STATEMENT_DEPTH: usize = 127;
 /// Module-scope declarations in a chain where each names the next.
 pub const MAX_DECLARATION_CHAIN: usize = 1024;
 /// Functions in a chain where each calls the next.
@@ -84,6 +87,9 @@ impl Limit {
     pub const BRACKETS: Self = Self::new(MAX_BRACKET_DEPTH, "nested brackets", "Name the inner parts with `let`.");
     pub const EXPRESSION: Self =
         Self::new(MAX_EXPRESSION_DEPTH, "chained or nested operators", "Name parts of the expression with `let`.");
+    #[cfg(feature = "spirv")]
+    pub const RESULTS: Self =
+        Self::new(MAX_INSTRUCTION_CHAIN, "chained or nested operators", "Keep parts of the expression in variables.");
     pub const STATEMENTS: Self = Self::new(
         MAX_STATEMENT_DEPTH,
         "nested blocks and `else if` branches",

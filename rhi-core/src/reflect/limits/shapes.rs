@@ -57,9 +57,9 @@ pub const SHAPES: &[Shape] = &[
     around("right-nested logic", MAX_BRACKET_DEPTH, |n| {
         body(format!("let b = x > 0; x = i32({});", nested("b && (", "b", ")", n)))
     }),
-    around("negations", MAX_EXPRESSION_DEPTH, |n| body(format!("x = {}x;", "- ".repeat(n)))),
-    around("complements", MAX_EXPRESSION_DEPTH, |n| body(format!("x = {}x;", "~".repeat(n)))),
-    ("pointers", 90, 101, |n| body(format!("{}x = 1;", "*&".repeat(n)))),
+    around("negations", MAX_BRACKET_DEPTH + 1, |n| body(format!("x = {}x;", "- ".repeat(n)))),
+    around("complements", MAX_BRACKET_DEPTH + 1, |n| body(format!("x = {}x;", "~".repeat(n)))),
+    around("pointers", MAX_BRACKET_DEPTH / 2, |n| body(format!("{}x = 1;", "*&".repeat(n)))),
     around("sums", MAX_EXPRESSION_DEPTH, |n| body(format!("x = x{};", " + x".repeat(n)))),
     around("float sums", MAX_EXPRESSION_DEPTH, |n| body(format!("x = i32(f32(x){});", " + 1.5".repeat(n)))),
     around("sums around templates", MAX_EXPRESSION_DEPTH / 3, |n| {

@@ -34,7 +34,10 @@ impl Group {
 
 pub(in crate::reflect) fn check_expressions(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
     let (mut outer, mut group) = (Vec::<Group>::new(), Group::default());
+    let mut prefixes = 0usize;
     for (index, token) in tokens.iter().enumerate() {
+        // Parsers recurse for each as they do for a bracket. The first of a run may be a binary operator.
+        prefixes = if matches!(token.text, "-" | "!" | "~" | "*" | "&") { prefixes + 1 } else { 0 };
         let previous = index.checked_sub(1).map(|index| tokens[index]);
         let touching = previous.filter(|previous| previous.end() == token.start);
         let doubled = touching.is_some_and(|previous| previous.text == token.text);
@@ -65,7 +68,7 @@ pub(in crate::reflect) fn check_expressions(source: &Source, tokens: &[Token<'_>
             "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "!" | "~" | ">" | "." => group.operators += 1,
             _ => continue,
         }
-        Limit::BRACKETS.check(outer.len() + group.templates, source, token.span())?;
+        Limit::BRACKETS.check(outer.len() + group.templates + prefixes.saturating_sub(1), source, token.span())?;
         Limit::EXPRESSION.check(group.depth(), source, token.span())?;
     }
     Ok(())
@@ -79,7 +82,7 @@ fn check_statements(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
         match token.text {
             "{" => {
                 outer.push((depth, chain));
-                (depth, chain) = (depth + chain + 1, 0);
+                (depth, chain) = (depth + chain + 2, 0);
                 Limit::BRACES.check(outer.len(), source, token.span())?;
                 Limit::STATEMENTS.check(depth, source, token.span())?;
             }
