@@ -233,7 +233,11 @@ impl Commands for List {
                     view: &view(color.view).raw,
                     depth_slice: view(color.view).slice,
                     resolve_target: color.resolve.map(|resolve| &view(resolve).raw),
-                    ops: operations(color.ops, convert::color),
+                    // Chromium discards a whole volume for one slice. The core zeroes what is discarded anyway.
+                    ops: operations(
+                        Ops { store: color.ops.store || view(color.view).slice.is_some(), ..color.ops },
+                        convert::color,
+                    ),
                 })
             })
             .collect();

@@ -31,7 +31,7 @@ pub(crate) struct Context {
 
 pub(crate) struct Gpu {
     pub context: Context,
-    queue: Queue,
+    pub queue: Queue,
     copier: Arc<Copier>,
     pipeline_cache: std::sync::OnceLock<wgpu::PipelineCache>,
     instance: wgpu::Instance,

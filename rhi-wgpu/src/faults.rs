@@ -166,6 +166,6 @@ pub(crate) fn refused(call: &str, label: &str, reason: impl Display) -> Error {
     Error::new(Rule::Driver, subject(call, label), format_args!("wgpu refused it: {reason}"), fix)
 }
 
-fn subject(call: &str, label: &str) -> String {
+pub(crate) fn subject(call: &str, label: &str) -> String {
     if label.is_empty() { call.to_owned() } else { format!("{call} {label:?}") }
 }

@@ -66,6 +66,8 @@ mod surface;
 mod texture;
 mod timeline;
 mod transfer;
+#[cfg(target_family = "wasm")]
+mod web_image;
 
 #[cfg(not(target_family = "wasm"))]
 pub use adapter::{adapters, open};
@@ -75,3 +77,7 @@ pub use canvas::Canvas;
 #[cfg(feature = "derive")]
 pub use rhi_core::rhi_derive::{WgpuPack as Pack, WgpuResources as Resources};
 pub use rhi_core::*;
+#[cfg(target_family = "wasm")]
+pub use web_image::{WebImage, texture_from_web, write_from_web};
+#[cfg(target_family = "wasm")]
+pub use wgpu::web_sys;

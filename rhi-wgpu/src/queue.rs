@@ -143,6 +143,13 @@ impl Queue {
 }
 
 #[cfg(target_family = "wasm")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(then: &js_sys::Function);
+}
+
+#[cfg(target_family = "wasm")]
 impl Queue {
     /// A browser drops a whole submission that uses anything it has rejected, and says so later.
     /// The submission waits for that answer, so that no result is ever taken from dropped work.
@@ -158,6 +165,9 @@ impl Queue {
             match answer.await {
                 None => timeline.arrive(serial),
                 Some(refusal) => {
+                    // The events that carry the cause may still be in the page's queue.
+                    _ = wasm_bindgen_futures::JsFuture::from(js_sys::Promise::new(&mut |then, _| set_timeout(&then)))
+                        .await;
                     faults.lose_work(&refusal);
                     timeline.lose(&refusal);
                 }

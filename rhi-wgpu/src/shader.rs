@@ -20,7 +20,7 @@ impl<'a> Stage<'a> {
         let (source, constants) = match info.wgsl.filter(|_| cfg!(target_family = "wasm")) {
             Some(wgsl) => {
                 let constants = info.constants.iter().map(|(key, value)| (&**key, *value)).collect();
-                (wgpu::ShaderSource::Wgsl(for_browser(wgsl, info)), constants)
+                (wgpu::ShaderSource::Wgsl(for_browser(device, wgsl, info).into()), constants)
             }
             None => (wgpu::ShaderSource::Naga(Cow::Owned(info.module.clone())), Vec::new()),
         };
@@ -33,16 +33,18 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// naga lets a shader take derivatives where control flow may not be uniform, and a browser refuses
-/// that by default. The directive shares the first line, so messages keep the author's line numbers.
-fn for_browser<'a>(wgsl: &'a str, info: &StageInfo) -> Cow<'a, str> {
+/// `wgsl` with the directives that make a browser accept what naga does. They share the first line,
+/// so messages keep the author's line numbers.
+fn for_browser(device: &wgpu::Device, wgsl: &str, info: &StageInfo) -> String {
     use wgpu::naga::diagnostic_filter::{FilterableTriggeringRule, StandardFilterableTriggeringRule};
 
+    // naga allows derivatives where control flow may not be uniform.
     let derivatives = FilterableTriggeringRule::Standard(StandardFilterableTriggeringRule::DerivativeUniformity);
     let filters = &info.module.diagnostic_filters;
     let mut global = std::iter::successors(info.module.diagnostic_filter_leaf, |&filter| filters[filter].parent);
-    if global.any(|filter| filters[filter].inner.triggering_rule == derivatives) {
-        return wgsl.into();
-    }
-    format!("diagnostic(off, derivative_uniformity); {wgsl}").into()
+    let decided = global.any(|filter| filters[filter].inner.triggering_rule == derivatives);
+    let uniformity = if decided { "" } else { "diagnostic(off, derivative_uniformity); " };
+    // naga has subgroup operations without a directive.
+    let subgroups = if device.features().contains(wgpu::Features::SUBGROUP) { "enable subgroups; " } else { "" };
+    format!("{subgroups}{uniformity}{wgsl}")
 }

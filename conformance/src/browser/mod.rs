@@ -12,6 +12,8 @@ use crate::worker::{Job, Reply, work};
 #[wasm_bindgen(module = "/src/browser/relay.js")]
 extern "C" {
     async fn receive(path: &str) -> JsValue;
+    /// Waits until the page has run the tasks that are queued now.
+    pub async fn queued_tasks();
     fn post(path: &str, text: &str);
 }
 

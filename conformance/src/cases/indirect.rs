@@ -179,7 +179,10 @@ async fn the_draws_of_a_pass_share_one_check(cx: &Cx) -> Outcome {
         pass.pipeline(&marks.pipeline).vertices(0, &marks.mesh);
         (0..300).rev().for_each(|draw| _ = pass.draw_indirect(Indirect::at(&arguments, draw % 3 * 16)));
     })?;
-    holds(calls.of("dispatch") <= 1 && calls.of("begin_render") == 1, "there is one pass and at most one dispatch")?;
+    // In a browser the check is the core's, and the pass that had begun ends to make room for it.
+    let passes = 1 + usize::from(cfg!(target_family = "wasm"));
+    holds(calls.of("dispatch") <= 1, "there is at most one dispatch")?;
+    same(calls.of("begin_render"), passes)?;
     marks.are(cx, [100, 100, 100, 0, 0, 0, 0, 0]).await
 }
 

@@ -35,6 +35,7 @@ mod limits;
 mod marks;
 mod mesh;
 mod mips;
+mod nesting;
 mod order;
 mod pictures;
 mod pipeline_cache;
@@ -55,6 +56,7 @@ mod stages;
 mod transfers;
 mod uniforms;
 mod vertex_input;
+mod web;
 mod windows;
 mod zeroing;
 
@@ -76,6 +78,7 @@ topics! {
     lifetime,
     limits,
     mips,
+    nesting,
     order,
     pictures,
     programs,
@@ -94,6 +97,7 @@ topics! {
     transfers,
     uniforms,
     vertex_input,
+    web,
     windows,
     zeroing,
 }

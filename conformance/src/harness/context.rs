@@ -33,9 +33,11 @@ impl Run {
         let mut messages = Vec::new();
         for device in devices {
             let idle = async { device.flush()?.await }.await;
-            if cfg!(target_family = "wasm") {
-                // A browser's errors come late, but ahead of the answer to any later submission.
+            #[cfg(target_family = "wasm")]
+            {
+                // A browser's errors come late, but are queued by the time that it answers a later submission.
                 _ = async { device.submit(device.encoder())?.await }.await;
+                crate::browser::queued_tasks().await;
             }
             messages.extend(device.driver_messages());
             // A case about a lost device ends with one, and has a device of its own for that.
@@ -114,6 +116,14 @@ impl Cx {
         let options = change(session.options.clone());
         let backend = Hooked::boxed(session.candidate.backend(&options).await?, hooks);
         Ok(Self::over(&self.run, Lease { device: Device::new(backend, &options)?, key: None }))
+    }
+
+    /// Takes the messages of a case that provokes the browser on purpose, so that they do not fail it.
+    #[cfg(all(target_family = "wasm", feature = "wgpu"))]
+    pub(crate) async fn expected_messages(&self) -> Vec<String> {
+        crate::browser::queued_tasks().await;
+        self.run.session.observer.take_log(false);
+        self.driver_messages()
     }
 
     /// Skips the case unless the device has `features`.

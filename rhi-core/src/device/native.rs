@@ -60,3 +60,9 @@ pub unsafe fn wrap_buffer(
         "Make its size a multiple of 4, and not 0.");
     Ok(device.buffer_over(device.gpu().created(Ok(wrap()))?, desc, size))
 }
+
+/// The texture that `options` ask for, for an 8-bit image that the browser copies, and whether to flip the image.
+#[cfg(target_family = "wasm")]
+pub fn describe_image(options: super::TextureOptions<'_>, size: [u32; 2]) -> (TextureDesc<'_>, bool) {
+    options.for_bytes(size)
+}

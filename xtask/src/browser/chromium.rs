@@ -20,6 +20,8 @@ const FLAGS: &[&str] = &[
     "--headless",
     "--enable-unsafe-webgpu",
     "--use-webgpu-adapter=swiftshader",
+    // Without it the adapter has no name, which reports and known faults go by.
+    "--enable-webgpu-developer-features",
     // A canvas shares its images with the compositor, which must then be on SwiftShader too.
     "--enable-features=Vulkan",
     "--use-vulkan=swiftshader",

@@ -23,8 +23,11 @@ pub(crate) struct CheckPolicy {
 impl CheckPolicy {
     /// A managed backend checks against its own properties, of which the device's may be narrower.
     pub fn new(backend: &Properties, device: &Properties) -> Self {
+        // A browser makes reads past a vertex buffer harmless, but still draws with what they give.
+        let leaves_draws_out = backend.managed && !cfg!(target_family = "wasm");
         Self {
-            draws: !backend.managed || (backend.features - device.features).contains(Features::INDIRECT_FIRST_INSTANCE),
+            draws: !leaves_draws_out
+                || (backend.features - device.features).contains(Features::INDIRECT_FIRST_INSTANCE),
             dispatches: !backend.managed
                 || backend.limits.max_workgroups_per_axis != device.limits.max_workgroups_per_axis,
         }

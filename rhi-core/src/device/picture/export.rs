@@ -5,7 +5,7 @@ use image::{DynamicImage, ImageBuffer};
 use super::pixels::is_bgra;
 use crate::device::mips::Codec;
 use crate::device::{Readback, Texture, TextureRegion};
-use crate::error::{Subject, error, require};
+use crate::error::{error, require};
 use crate::{Aspect, Format, NumberKind, Result};
 
 const CALL: &str = "read image";
@@ -49,7 +49,7 @@ impl TextureRegion<'_> {
         }
         let name = path.as_ref().to_string_lossy();
         let failed = |cause: &dyn std::fmt::Display| {
-            error!(Io, Subject("save image", &name), "the file cannot be written: {cause}.";
+            error!(Io, crate::error::Subject("save image", &name), "the file cannot be written: {cause}.";
                 "Check that its folder exists, and that you may write there.")
         };
         // The whole file is made first, so that a failure to encode leaves an older one as it is.

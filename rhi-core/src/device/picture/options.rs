@@ -92,6 +92,13 @@ impl<'a> TextureOptions<'a> {
         })
     }
 
+    /// The texture of an 8-bit image of this size, and whether the image is flipped.
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn for_bytes(&self, [width, height]: [u32; 2]) -> (TextureDesc<'a>, bool) {
+        let usual = if self.srgb { Format::Rgba8UnormSrgb } else { Format::Rgba8Unorm };
+        (self.apply(TextureDesc::new(self.format.unwrap_or(usual), width, height)), self.flip_y)
+    }
+
     pub(super) fn apply(&self, desc: TextureDesc<'a>) -> TextureDesc<'a> {
         let desc = desc.label(self.label).usage(self.usage).mip_filter(self.mip_filter);
         if self.mips && desc.shape.mips == 1 { desc.mips() } else { desc }
