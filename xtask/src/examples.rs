@@ -29,7 +29,7 @@ pub fn needs_gpu(program: &str) -> bool {
 
 /// Whether the program does without a file system.
 pub fn runs_in_browser(program: &str) -> bool {
-    !["reflect", "hot-reload"].contains(&program)
+    !["hot-reload", "mips", "reflect"].contains(&program)
 }
 
 #[cfg(test)]

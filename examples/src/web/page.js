@@ -1,0 +1,58 @@
+// The page as an example's window: its size, clock, pointer and files.
+
+// How many pixels of scrolling count as one step of a wheel.
+const PIXELS_A_STEP = 100;
+
+const query = new URLSearchParams(location.search);
+const picture = query.get("picture")?.split("x").map(Number);
+const element = document.querySelector("canvas");
+const dragged = [0, 0];
+let steps = 0;
+let began;
+let files = new Map();
+let chosen;
+
+element.addEventListener("pointermove", (event) => {
+  if (!(event.buttons & 1)) return;
+  dragged[0] += event.movementX / element.clientHeight;
+  dragged[1] += event.movementY / element.clientHeight;
+});
+element.addEventListener("wheel", (event) => (steps -= event.deltaY / PIXELS_A_STEP), { passive: true });
+
+export const canvas = () => element;
+export const drag = () => dragged;
+export const wheel = () => steps;
+export const next_frame = () => new Promise((resolve) => requestAnimationFrame(() => resolve()));
+export const wants_picture = () => picture !== undefined;
+export const take_picture = () => new Promise((resolve) => element.toBlob(resolve));
+export const send_picture = (taken) => taken.then((body) => fetch("picture", { method: "POST", body }));
+export const chosen_bytes = (name) => files.get(name.toLowerCase());
+export const show_error = (text) => reportError(text);
+
+export function size() {
+  return picture ?? [element.clientWidth, element.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+}
+
+export function seconds() {
+  const now = performance.now();
+  began ??= now;
+  return Number(query.get("time")) + (now - began) / 1000;
+}
+
+export function offer_files(help) {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.addEventListener("change", async () => {
+    const list = [...input.files];
+    const read = async (file) => [file.name.toLowerCase(), new Uint8Array(await file.arrayBuffer())];
+    files = new Map(await Promise.all(list.map(read)));
+    chosen = (list.find((file) => /\.gl(tf|b)$/i.test(file.name)) ?? list[0])?.name;
+    document.getElementById("error").textContent = "";
+  });
+  document.body.appendChild(document.createElement("label")).append(`${help}, with any files that it names: `, input);
+}
+
+export function newly_chosen() {
+  const name = chosen;
+  chosen = undefined;
+  return name;
+}
