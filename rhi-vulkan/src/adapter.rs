@@ -19,6 +19,7 @@ pub struct NativeFeatures {
     pub zeroing: vk::PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures<'static>,
     pub dot: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     pub robust: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+    clip: vk::PhysicalDeviceDepthClipEnableFeaturesEXT<'static>,
     subset: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
 
@@ -36,6 +37,9 @@ impl NativeFeatures {
         }
         if adapter.has(ext::robustness2::NAME) {
             chain = chain.push_next(&mut self.robust);
+        }
+        if adapter.has(ext::depth_clip_enable::NAME) {
+            chain = chain.push_next(&mut self.clip);
         }
         if adapter.has(khr::portability_subset::NAME) {
             chain = chain.push_next(&mut self.subset);
@@ -77,6 +81,7 @@ impl NativeFeatures {
             zeroing: needs [], takes [shader_zero_initialize_workgroup_memory];
             dot: needs [], takes [shader_integer_dot_product];
             robust: needs [], takes [robust_buffer_access2, robust_image_access2];
+            clip: needs [], takes [depth_clip_enable];
             subset: needs [], takes [
                 constant_alpha_color_blend_factors, image_view_format_reinterpretation, image_view2_d_on3_d_image,
                 mutable_comparison_samplers, separate_stencil_mask_ref, vertex_attribute_access_beyond_stride
@@ -220,6 +225,11 @@ impl Adapter {
         !self.has(khr::portability_subset::NAME) || self.enabled.subset.image_view2_d_on3_d_image == vk::TRUE
     }
 
+    /// Whether a pipeline can both clip primitives and clamp their fragments' depth.
+    pub fn clips_and_clamps(&self) -> bool {
+        self.enabled.v1_0.depth_clamp & self.enabled.clip.depth_clip_enable == vk::TRUE
+    }
+
     /// The features that do not follow from what formats can do.
     pub fn features(&self) -> Features {
         let NativeFeatures { v1_0, v1_1, v1_2, .. } = &self.enabled;
@@ -248,7 +258,7 @@ impl Adapter {
     /// Creates a device with its main queue, and any transfer queue.
     pub fn create_device(&self, instance: &Instance) -> Result<ash::Device> {
         let promoted = PROMOTED.into_iter().filter(|_| !self.is_1_3);
-        let optional = [ext::robustness2::NAME, khr::portability_subset::NAME]
+        let optional = [ext::robustness2::NAME, ext::depth_clip_enable::NAME, khr::portability_subset::NAME]
             .into_iter()
             .chain(EXTERNAL)
             .filter(|name| self.has(name));

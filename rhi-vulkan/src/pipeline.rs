@@ -63,7 +63,13 @@ impl Pipeline {
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology).primitive_restart_enable(restart);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let raster = rasterization(info);
+        let mut raster = rasterization(info);
+        // WebGPU always clamps depth to the viewport's range. Vulkan does so only in place of clipping,
+        // unless an extension parts the two.
+        let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(true);
+        if !info.primitive.depth_clamp && gpu.adapter.clips_and_clamps() {
+            raster = raster.depth_clamp_enable(true).push_next(&mut clip);
+        }
         let mask = [info.multisample.mask];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::from_raw(info.multisample.count))

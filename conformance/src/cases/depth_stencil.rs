@@ -33,6 +33,7 @@ pub fn cases(group: &mut Group) {
         a_test_without_writes_keeps_depth,
         a_fragment_stage_sets_depth_and_discards_with_no_colour_target,
         a_viewport_maps_depth_to_its_range,
+        written_depth_is_clamped_to_the_viewports_range,
         depth_outside_the_range_is_clipped,
         depth_outside_the_range_is_clamped_on_request,
         a_constant_bias_counts_in_steps_of_the_format,
@@ -326,6 +327,20 @@ async fn a_viewport_maps_depth_to_its_range(cx: &Cx) -> Outcome {
         pass.pipeline(&pipeline).vertices(0, &corners).viewport(0.0, 0.0, 8.0, 8.0, 0.25..0.5).draw(0..12);
     })?;
     same(read_depths(cx, &depth).await?, halves(0.25, 0.375))
+}
+
+async fn written_depth_is_clamped_to_the_viewports_range(cx: &Cx) -> Outcome {
+    let fragment = cx.shader(
+        "@fragment fn main(@builtin(position) at: vec4f) -> @builtin(frag_depth) f32 { return floor(at.x) / 8; }",
+    )?;
+    let pipeline = cx.render_pipeline(&bare_mesh(cx)?.fragment_shader(&fragment).depth(Format::Depth32Float))?;
+    // The last column is still clipped.
+    let corners = vertices(cx, [columns(0, 7, 0.5, ZERO), columns(7, 8, 1.5, ZERO)].as_flattened())?;
+    let depth = attachment(cx, Format::Depth32Float)?;
+    cx.render(depth.cleared_depth(1.0), |pass| {
+        pass.pipeline(&pipeline).vertices(0, &corners).viewport(0.0, 0.0, 8.0, 8.0, 0.25..0.5).draw(0..12);
+    })?;
+    same(read_depths(cx, &depth).await?, [0.25, 0.25, 0.25, 0.375, 0.5, 0.5, 0.5, 1.0])
 }
 
 async fn outside_the_range(cx: &Cx, clamp: bool) -> Outcome<Vec<f32>> {
