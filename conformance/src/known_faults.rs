@@ -46,10 +46,28 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
     (
         &["wgpu"],
         KnownFault {
+            driver: "Vulkan",
+            case: "depth_stencil::written_depth_is_clamped_to_the_viewports_range",
+            symptom: "found [0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 1.0]",
+            reason: "wgpu clamps `frag_depth` to 0..1, and can have Vulkan clamp to the viewport only by not clipping",
+        },
+    ),
+    (
+        &["wgpu"],
+        KnownFault {
             driver: "OpenGL",
-            case: "programs::a_dispatch_stores_to_a_level_that_was_not_the_last_one_sampled",
-            symptom: "items differ",
-            reason: "wgpu keeps the range of levels that was last sampled, and OpenGL drops stores outside it",
+            case: "sampling::two_levels_of_a_texture_are_bound_at_once",
+            symptom: "expected [[0.0, 20.0",
+            reason: "wgpu sets a view's levels on the texture itself, so the last view bound stands for all",
+        },
+    ),
+    (
+        &["wgpu"],
+        KnownFault {
+            driver: "OpenGL",
+            case: "raster::the_largest_index_is_a_vertex_in_a_list",
+            symptom: "pixels differ",
+            reason: "wgpu never switches primitive restart, so it stays on for lists too",
         },
     ),
 ];

@@ -174,12 +174,48 @@ bitflags::bitflags! {
         const TWIN_VIEWS = 1 << 14;
         /// Cube array views. Part of WebGPU; older OpenGL lacks it.
         const CUBE_ARRAYS = 1 << 15;
+        /// Binding some of a texture's layers, or all in another dimension than it was made with.
+        /// Part of WebGPU; OpenGL lacks it.
+        const LAYER_VIEWS = 1 << 16;
+        /// Multisampled textures in shaders and copies. Part of WebGPU; OpenGL lacks it.
+        const MULTISAMPLED_READS = 1 << 17;
+        /// 1D textures in shaders. Part of WebGPU; OpenGL lacks it.
+        const BINDING_1D = 1 << 18;
+        /// 3D storage textures in shaders. Part of WebGPU; OpenGL lacks it.
+        const STORAGE_3D = 1 << 19;
+        /// Reading a `texture_depth` type without a comparison. Part of WebGPU; OpenGL lacks it.
+        const DEPTH_READS = 1 << 20;
+        /// Read-only depth and stencil attachments. Part of WebGPU; OpenGL lacks it.
+        const READ_ONLY_ATTACHMENTS = 1 << 21;
+        /// A pipeline's sample mask, and `sample_mask` in shaders. Part of WebGPU; OpenGL lacks it.
+        const SAMPLE_MASK = 1 << 22;
+        /// A depth bias with a clamp. Part of WebGPU; OpenGL lacks it.
+        const DEPTH_BIAS_CLAMP = 1 << 23;
+        /// Flat varyings from the first vertex. Part of WebGPU; OpenGL lacks it on Windows and as ES.
+        const FLAT_FIRST = 1 << 24;
+        /// Storage use of a texture that has several levels. Part of WebGPU; OpenGL lacks it.
+        const STORAGE_MIPS = 1 << 25;
+        /// Buffers laid out other than by std140 or std430, as with `@align`, `@size` or a two-row
+        /// matrix in a uniform. Part of WebGPU; OpenGL lacks it.
+        const WGSL_LAYOUT = 1 << 26;
     }
 }
 
 impl Features {
     /// What every WebGPU implementation has.
-    pub const PORTABLE: Self = Self::TWIN_VIEWS.union(Self::CUBE_ARRAYS);
+    pub const PORTABLE: Self = Self::TWIN_VIEWS
+        .union(Self::CUBE_ARRAYS)
+        .union(Self::LAYER_VIEWS)
+        .union(Self::MULTISAMPLED_READS)
+        .union(Self::BINDING_1D)
+        .union(Self::STORAGE_3D)
+        .union(Self::DEPTH_READS)
+        .union(Self::READ_ONLY_ATTACHMENTS)
+        .union(Self::SAMPLE_MASK)
+        .union(Self::DEPTH_BIAS_CLAMP)
+        .union(Self::FLAT_FIRST)
+        .union(Self::STORAGE_MIPS)
+        .union(Self::WGSL_LAYOUT);
 }
 
 macro_rules! limits {

@@ -26,7 +26,8 @@ pub async fn open_async(options: &Options) -> Result<Device> {
 /// Lists the adapters, with those of OpenGL last.
 ///
 /// A GPU appears once for each API that drives it. The name of an OpenGL adapter ends in
-/// `(OpenGL)`, so `Options::default().adapter("opengl")` chooses it.
+/// `(OpenGL)`, so `Options::default().adapter("opengl")` chooses it. It gives some wrong results,
+/// so it is opened only when the options or `WGPU_BACKEND` name OpenGL.
 #[cfg(not(target_family = "wasm"))]
 pub fn adapters() -> Result<Vec<AdapterInfo>> {
     pollster::block_on(adapters_async())
@@ -40,12 +41,13 @@ pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
 /// Opens the bare backend on the adapter that `options` choose, for a program that wraps it before
 /// making a device of it.
 pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
-    let Found { mut infos, mut adapters } = enumerate(options, |infos| options.choose(infos).is_ok()).await;
+    let opengl = names_opengl(options);
+    let Found { mut infos, mut adapters } = enumerate(options, |infos| !opengl || options.choose(infos).is_ok()).await;
     if cfg!(target_family = "wasm") && infos.is_empty() {
         let fix = "Use a current browser with WebGPU turned on, and serve the page over HTTPS or from localhost.";
         return Err(Error::new(Rule::NoAdapter, "open", "this browser offers no WebGPU adapter.", fix));
     }
-    let chosen = options.choose(&infos)?;
+    let chosen = options.choose(&infos).map_err(|error| if opengl { error } else { mention_opengl(error) })?;
     let ((instance, adapter), info) = (adapters.swap_remove(chosen), infos.swap_remove(chosen));
 
     let desc = wgpu::DeviceDescriptor {
@@ -59,6 +61,24 @@ pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
     })?;
     let faults = Faults::watch(&device);
     Ok(Box::new(Gpu::new(instance, adapter, info, device, queue, faults)?))
+}
+
+/// Whether the user has asked for OpenGL, which is never a default or a fallback.
+fn names_opengl(options: &Options) -> bool {
+    options.adapter.as_ref().is_some_and(|text| text.to_lowercase().contains("opengl"))
+        || wgpu::Backends::from_env().is_some_and(|backends| backends.contains(wgpu::Backends::GL))
+}
+
+fn mention_opengl(error: Error) -> Error {
+    if !wgpu::Instance::enabled_backend_features().contains(wgpu::Backends::GL) {
+        return error;
+    }
+    let fix = format!(
+        "{} OpenGL gives some wrong results, so it is tried only with `Options::adapter(\"opengl\")` or \
+         `WGPU_BACKEND=gl`.",
+        error.fix()
+    );
+    Error::new(error.rule(), error.subject(), error.problem(), fix)
 }
 
 async fn request_device(
@@ -79,7 +99,7 @@ async fn enumerate(options: &Options, enough: impl Fn(&[AdapterInfo]) -> bool) -
     // wgpu panics on a target for which it has no API.
     let allowed = wgpu::Backends::all().with_env() & wgpu::Instance::enabled_backend_features();
     for backends in [wgpu::Backends::PRIMARY & allowed, wgpu::Backends::GL & allowed] {
-        if backends.is_empty() || enough(&found.infos) {
+        if backends.is_empty() || (backends == wgpu::Backends::GL && enough(&found.infos)) {
             continue;
         }
         let instance = instance::new(backends, options);

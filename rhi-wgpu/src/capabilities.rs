@@ -40,6 +40,13 @@ pub(crate) fn features(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Featur
     let mut features: Features =
         FEATURES.iter().filter(|(_, theirs)| enabled.contains(*theirs)).map(|(ours, _)| *ours).collect();
     let downlevel = adapter.get_downlevel_capabilities().flags;
+    if crate::opengl::drives(device) {
+        // wgpu gives OpenGL the padded size of a compressed upload, where it takes only the exact one.
+        features -= Features::TEXTURE_BC | Features::TEXTURE_ETC2 | Features::TEXTURE_ASTC;
+    } else {
+        features |= Features::PORTABLE;
+    }
+    features.set(Features::DEPTH_BIAS_CLAMP, downlevel.contains(wgpu::DownlevelFlags::DEPTH_BIAS_CLAMP));
     features.set(Features::TWIN_VIEWS, downlevel.contains(wgpu::DownlevelFlags::VIEW_FORMATS));
     features.set(Features::CUBE_ARRAYS, downlevel.contains(wgpu::DownlevelFlags::CUBE_ARRAY_TEXTURES));
     features

@@ -10,7 +10,7 @@ use rhi_core::backend::{
     RawSampler, RawSurface, RawTexture, RawView, RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport,
     TextureInfo, ViewInfo,
 };
-use rhi_core::{AdapterInfo, Format, FormatCaps, Result, SamplerDesc, WindowHandles};
+use rhi_core::{AdapterInfo, Features, Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 
 use crate::buffer::Buffer;
 use crate::commands::List;
@@ -20,7 +20,7 @@ use crate::queue::Queue;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
-use crate::{bundle, capabilities, pipeline, pipeline_cache, sampler};
+use crate::{bundle, capabilities, opengl, pipeline, pipeline_cache, sampler};
 
 /// What making any object takes.
 #[derive(Clone)]
@@ -37,6 +37,7 @@ pub(crate) struct Gpu {
     instance: wgpu::Instance,
     adapter: wgpu::Adapter,
     info: AdapterInfo,
+    features: Features,
 }
 
 impl Gpu {
@@ -51,7 +52,9 @@ impl Gpu {
         let context = Context { device, faults };
         let queue = Queue::new(&context.device, queue, context.faults.clone())?;
         let copier = Arc::new(Copier::new(&context)?);
-        Ok(Self { context, queue, copier, pipeline_cache: Default::default(), instance, adapter, info })
+        let gained = opengl::state::prepare_device(&context.device);
+        let features = capabilities::features(&adapter, &context.device) | gained;
+        Ok(Self { context, queue, copier, pipeline_cache: Default::default(), instance, adapter, info, features })
     }
 }
 
@@ -66,7 +69,7 @@ unsafe impl Backend for Gpu {
     fn properties(&self) -> Properties {
         Properties {
             adapter: self.info.clone(),
-            features: capabilities::features(&self.adapter, &self.context.device),
+            features: self.features,
             limits: capabilities::limits(&self.context.device),
             managed: true,
             max_inline_write: 0,

@@ -1,7 +1,8 @@
 //! A safe render hardware interface on wgpu, which takes every layout from the shader.
 //!
 //! It runs on Metal, Direct3D 12, Vulkan, OpenGL and WebGPU in a browser. The `WGPU_BACKEND`
-//! environment variable narrows the native APIs that are tried, as in `WGPU_BACKEND=dx12,gl`.
+//! environment variable narrows the native APIs that are tried, as in `WGPU_BACKEND=dx12,gl`. OpenGL
+//! gives some wrong results, so it is used only when that variable or [`Options::adapter`] names it.
 //! `rhi-vulkan` has the same API on raw Vulkan, at a lower cost for each draw.
 //!
 //! ```
@@ -55,6 +56,7 @@ mod faults;
 mod group;
 mod instance;
 pub mod interop;
+mod opengl;
 mod pipeline;
 mod pipeline_cache;
 mod queue;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rhi_core::backend::StageInfo;
 
-use crate::convert;
+use crate::{convert, opengl};
 
 pub(crate) struct Stage<'a> {
     pub module: wgpu::ShaderModule,
@@ -22,6 +22,7 @@ impl<'a> Stage<'a> {
                 let constants = info.constants.iter().map(|(key, value)| (&**key, *value)).collect();
                 (wgpu::ShaderSource::Wgsl(for_browser(device, wgsl, info).into()), constants)
             }
+            None if opengl::drives(device) => (wgpu::ShaderSource::Naga(Cow::Owned(opengl::guarded(info))), Vec::new()),
             None => (wgpu::ShaderSource::Naga(Cow::Owned(info.module.clone())), Vec::new()),
         };
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: convert::label(label), source });

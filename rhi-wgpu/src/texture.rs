@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rhi_core::backend::{RawTexture, RawView, TextureInfo, ViewInfo};
 use rhi_core::{Aspect, Dimension, Result, TextureShape, ViewDimension};
 
-use crate::convert;
 use crate::device::Context;
+use crate::{convert, opengl};
 
 pub(crate) struct Texture {
     pub raw: wgpu::Texture,
@@ -26,7 +26,7 @@ impl Texture {
             // wgpu zeroes samples with a render pass.
             usage |= wgpu::TextureUsages::RENDER_ATTACHMENT;
             // On OpenGL it can make samples only as a renderbuffer, and draws nothing to any others.
-            if context.device.adapter_info().backend == wgpu::Backend::Gl {
+            if opengl::drives(&context.device) {
                 usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
             }
         }
@@ -42,6 +42,7 @@ impl Texture {
             texture_binding_view_dimension: Some(convert::view_dimension(view_dimension)),
         };
         let raw = context.faults.catch("texture", info.label, || context.device.create_texture(&desc))?;
+        opengl::state::prepare_texture(&context.device, &raw);
         Ok(Self { raw, shape, view_dimension, shared: false.into() })
     }
 

@@ -25,7 +25,7 @@ impl Copier {
     pub fn new(context: &Context) -> Result<Self> {
         Ok(Self {
             word: scratch(context, wgpu::TextureFormat::R8Unorm, convert::extent([WORD as u32, 1, 1]))?,
-            opengl: context.device.adapter_info().backend == wgpu::Backend::Gl,
+            opengl: crate::opengl::drives(&context.device),
         })
     }
 

@@ -1,8 +1,11 @@
 //! A feature that is off is refused, and portable mode turns off all that WebGPU does not promise.
 
-use rhi_core::{Features, Format, FormatCaps, Limits, Result, Rule, SamplerDesc, TextureDesc};
+use rhi_core::{
+    DepthStencil, Features, Format, FormatCaps, Limits, Result, Rule, SamplerDesc, TextureDesc, TextureUsage, ViewDesc,
+};
 
 use super::mesh::mesh;
+use super::shaders::BLIT;
 use crate::*;
 
 type Use = fn(&Cx) -> Result<()>;
@@ -16,7 +19,12 @@ fn kernel(cx: &Cx, head: &str, value: &str) -> Result<()> {
     cx.kernel(&format!("{head} @group(0) @binding(0) var<storage, read_write> out: u32; {main}")).map(drop)
 }
 
-const USES: [(Features, Use); 12] = [
+/// A compute stage that evaluates `value` of a texture `t` of type `ty`.
+fn reader(cx: &Cx, ty: &str, value: &str) -> Result<()> {
+    kernel(cx, &format!("@group(0) @binding(1) var t: {ty};"), value)
+}
+
+const USES: [(Features, Use); 23] = [
     (Features::TEXTURE_BC, |cx| texture(cx, TextureDesc::new(Format::Bc7RgbaUnorm, 4, 4))),
     (Features::TEXTURE_ETC2, |cx| texture(cx, TextureDesc::new(Format::EacR11Unorm, 4, 4))),
     (Features::TEXTURE_ASTC, |cx| texture(cx, TextureDesc::new(Format::Astc4x4Unorm, 4, 4))),
@@ -28,6 +36,42 @@ const USES: [(Features, Use); 12] = [
     (Features::SHADER_F16, |cx| kernel(cx, "enable f16;", "f16(out) * 2")),
     (Features::SUBGROUPS, |cx| kernel(cx, "", "subgroupAdd(out)")),
     (Features::IMMEDIATES, |cx| kernel(cx, "var<immediate> given: u32;", "given")),
+    (Features::MULTISAMPLED_READS, |cx| reader(cx, "texture_multisampled_2d<f32>", "textureNumSamples(t)")),
+    (Features::BINDING_1D, |cx| reader(cx, "texture_1d<f32>", "textureDimensions(t)")),
+    (Features::STORAGE_3D, |cx| reader(cx, "texture_storage_3d<r32uint, write>", "textureDimensions(t).z")),
+    (Features::DEPTH_READS, |cx| reader(cx, "texture_depth_2d", "textureLoad(t, vec2(0), 0)")),
+    (Features::LAYER_VIEWS, |cx| {
+        let layer = cx.texture(&TextureDesc::array(Format::R8Unorm, 1, 1, 2))?.view(&ViewDesc::new().layer(1))?;
+        cx.cover(BLIT, Format::Rgba8Unorm)?.group(0).bind("source", &layer).build().map(drop)
+    }),
+    (Features::STORAGE_MIPS, |cx| {
+        let pipeline = cx.kernel(
+            "@group(0) @binding(0) var t: texture_storage_2d<r32uint, write>;
+            @compute @workgroup_size(1) fn main() { textureStore(t, vec2(0), vec4(1)); }",
+        )?;
+        let texture = cx.texture(&TextureDesc::new(Format::R32Uint, 2, 2).mip_count(2).usage(TextureUsage::STORAGE))?;
+        pipeline.group(0).bind("t", &texture.view(&ViewDesc::new().mip(1))?).build().map(drop)
+    }),
+    (Features::WGSL_LAYOUT, |cx| {
+        kernel(cx, "struct S { @size(8) a: u32, b: u32 } @group(0) @binding(1) var<storage> s: S;", "s.b")
+    }),
+    (Features::READ_ONLY_ATTACHMENTS, |cx| {
+        let depth = cx.texture(&TextureDesc::target(Format::Depth32Float, 1, 1))?;
+        cx.render(depth.loaded().read_only_depth(), |_| {})
+    }),
+    (Features::SAMPLE_MASK, |cx| cx.render_pipeline(&mesh(cx)?.samples(4).sample_mask(0b0101)).map(drop)),
+    (Features::DEPTH_BIAS_CLAMP, |cx| {
+        let state = DepthStencil::new(Format::Depth32Float).bias(1, 0.0, 0.5);
+        cx.render_pipeline(&mesh(cx)?.depth(state)).map(drop)
+    }),
+    (Features::FLAT_FIRST, |cx| {
+        let shader = cx.shader(
+            "struct Out { @builtin(position) at: vec4f, @location(0) @interpolate(flat, first) id: u32 }
+            @vertex fn corner() -> Out { return Out(); }
+            @fragment fn paint(in: Out) -> @location(0) u32 { return in.id; }",
+        )?;
+        cx.render_pipeline(&rhi_core::RenderPipelineDesc::new(&shader).color(Format::R32Uint)).map(drop)
+    }),
     (Features::DUAL_SOURCE_BLENDING, |cx| {
         let fragment = "enable dual_source_blending;
             struct Both { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f }
@@ -65,7 +109,7 @@ async fn float32_is_filtered_only_with_its_feature(cx: &Cx) -> Outcome {
 
 async fn portable_mode_offers_no_more_than_webgpu_promises(cx: &Cx) -> Outcome {
     let cx = cx.portable().await?;
-    same(cx.features() - Features::TWIN_VIEWS - Features::CUBE_ARRAYS, Features::empty())?;
+    same(cx.features() - Features::PORTABLE, Features::empty())?;
     same(cx.limits().intersection(&Limits::default()), *cx.limits())?;
     same(
         [cx.limits().uniform_alignment, cx.limits().storage_alignment, cx.limits().max_immediate_size],

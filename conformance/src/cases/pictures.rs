@@ -147,6 +147,7 @@ async fn a_thousand_objects_share_one_group_through_dynamic_offsets(cx: &Cx) -> 
 
 /// Draws a triangle at a depth of 0.25 on 4x4 pixels, with back faces culled.
 async fn culled_triangle(cx: &Cx, corners: [[f32; 2]; 3]) -> Outcome<(Image, Vec<f32>)> {
+    cx.needs_format(Format::Depth32Float, rhi_core::FormatCaps::COPY_SOURCE)?;
     let desc = RenderPipelineDesc::new(&cx.shader(GREEN_MESH)?).color(Format::Rgba8Unorm).depth(Format::Depth32Float);
     let pipeline = cx.render_pipeline(&desc.cull(Cull::Back))?;
     let vertices = cx.buffer_from(BufferUsage::VERTEX, &corners.map(|[x, y]| [x, y, 0.25]))?;

@@ -31,6 +31,7 @@ pub fn cases(group: &mut Group) {
         an_empty_viewport_draws_nothing,
         a_new_pass_resets_viewport_and_scissor,
         varyings_interpolate_with_and_without_perspective,
+        the_largest_index_is_a_vertex_in_a_list,
         a_flat_varying_comes_from_the_first_vertex,
         a_discarded_fragment_writes_nothing,
         derivatives_grow_to_the_right_and_down,
@@ -283,4 +284,13 @@ async fn alpha_becomes_coverage(cx: &Cx) -> Outcome {
         holds(allowed.contains(&covered), format_args!("alpha {alpha} covers {allowed:?} samples, not {covered}"))?;
     }
     Ok(())
+}
+
+async fn the_largest_index_is_a_vertex_in_a_list(cx: &Cx) -> Outcome {
+    let quad = super::mesh::columns(0, 8, 0.0, GREEN);
+    let mut corners = vec![quad[5]; 1 << 16];
+    corners[..6].copy_from_slice(&quad);
+    let indices = cx.buffer_from(rhi_core::BufferUsage::INDEX, &[0, 1, 2, 3, 4, u16::MAX])?;
+    let draw = |pass: &mut rhi_core::RenderPass| _ = pass.indices(&indices, IndexFormat::Uint16).draw_indexed(0..6);
+    picture(cx, &mesh(cx)?, &corners, &draw).await?.is_all(GREEN)
 }

@@ -20,6 +20,7 @@ pub fn cases(group: &mut Group) {
         a_texture_store_stays_in_its_view,
         an_index_stays_in_its_private_or_workgroup_variable,
         integer_division_never_traps,
+        each_component_of_a_vector_is_divided_and_converted_safely,
     );
 }
 
@@ -119,4 +120,17 @@ async fn integer_division_never_traps(cx: &Cx) -> Outcome {
     let statements = "let zero = data[0]; let least = i32(data[1]); let minus_one = i32(data[2]);
         data[0] = 7 / zero + 10 * (7 % zero); data[1] = u32(least / minus_one); data[2] = u32(least % minus_one);";
     same(cx.run_compute(statements, &[0, 1 << 31, u32::MAX], 1).await?, [7, 1 << 31, 0])
+}
+
+async fn each_component_of_a_vector_is_divided_and_converted_safely(cx: &Cx) -> Outcome {
+    let kernel = "fn divided(by: vec3i) -> vec3i { return vec3(9, -2147483647 - 1, -9) / by; }
+        @compute @workgroup_size(1) fn main() {
+            let zero = i32(data[0]);
+            let quotients = divided(vec3(zero, zero - 1, zero + 2));
+            let converted = vec2u(vec2(-5, 1e20) + f32(zero)) >> vec2(40 + u32(zero));
+            for (var i = zero; i < 3; i++) { data[i] = u32(quotients[i]); }
+            data[3] = converted.x;
+            data[4] = converted.y;
+        }";
+    same(run_once(cx, kernel, &[0, 1, 1, 1, 1]).await?, [9, 1 << 31, (-4i32).cast_unsigned(), 0, 0xff_ffff])
 }

@@ -31,6 +31,7 @@ pub fn cases(group: &mut Group) {
         a_cube_has_its_faces_in_order_and_upright,
         a_cube_array_has_six_layers_to_a_cube,
         a_view_counts_levels_and_layers_from_its_own_first,
+        two_levels_of_a_texture_are_bound_at_once,
         a_shader_can_ask_for_sizes_and_counts,
         a_twin_view_adds_the_srgb_curve,
         a_twin_view_removes_the_srgb_curve,
@@ -179,6 +180,14 @@ async fn a_view_counts_levels_and_layers_from_its_own_first(cx: &Cx) -> Outcome 
         close(&reds(&results, 255.0), &[expected], SAME_BYTE).map_err(|stop| stop.about(format!("{desc:?}")))?;
     }
     Ok(())
+}
+
+async fn two_levels_of_a_texture_are_bound_at_once(cx: &Cx) -> Outcome {
+    let texture = chain(cx)?;
+    let (first, second) = (texture.view(&ViewDesc::new().mip(0))?, texture.view(&ViewDesc::new().mip(1))?);
+    let resources = [("var a: texture_2d<f32>", (&first).into()), ("var b: texture_2d<f32>", (&second).into())];
+    let loads = "vec4u(round(255 * vec4(textureLoad(a, vec2(0), 0).r, textureLoad(b, vec2(0), 0).r, 0, 0)))";
+    same(evaluate(cx, &resources, "u32", loads, 1).await?, [[LEVELS[0][0], LEVELS[1][0], 0.0, 0.0]])
 }
 
 async fn a_shader_can_ask_for_sizes_and_counts(cx: &Cx) -> Outcome {

@@ -74,6 +74,7 @@ async fn a_new_attachment_loads_as_zero(cx: &Cx) -> Outcome {
 }
 
 async fn a_new_depth_texture_is_zero(cx: &Cx) -> Outcome {
+    cx.needs_format(Format::Depth32Float, rhi_core::FormatCaps::COPY_SOURCE)?;
     soil(cx).await?;
     let depth = cx.texture(&TextureDesc::target(Format::Depth32Float, 8, 8))?;
     same_items(&depth.read().values::<f32>().await?, &[0.0; 64])

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use rhi_core::{AdapterInfo, Device, Options};
+use rhi_core::backend::Properties;
+use rhi_core::{AdapterInfo, Device, Features, Options};
 use serde::{Deserialize, Serialize};
 
 use super::context::Run;
@@ -37,6 +38,8 @@ pub struct Session {
     pub(super) options: Options,
     pub(super) observer: Box<dyn Observer>,
     adapter: AdapterInfo,
+    /// The parts of WebGPU that the adapter does not offer.
+    lacked: Features,
     idle: Mutex<Vec<Lease>>,
 }
 
@@ -62,11 +65,12 @@ impl Session {
         let mut options = Options::default().driver_validation(true);
         options.adapter.clone_from(&settings.adapter);
         let backend = candidate.backend(&options).await?;
-        let adapter = backend.properties().adapter;
+        let Properties { adapter, features, .. } = backend.properties();
+        let lacked = Features::PORTABLE - features;
         let first = Lease { device: Device::new(backend, &options)?, key: Some(key(&options)) };
         // Finding the adapters logs the troubles of every driver and API on the machine.
         observer.take_log(false);
-        Ok(Arc::new(Self { candidate, settings, options, observer, adapter, idle: Mutex::new(vec![first]) }))
+        Ok(Arc::new(Self { candidate, settings, options, observer, adapter, lacked, idle: Mutex::new(vec![first]) }))
     }
 
     /// The backend's name.
@@ -83,6 +87,7 @@ impl Session {
     pub async fn run(self: &Arc<Self>, case: &Case) -> CaseResult {
         let run = Run::new(self.clone(), case.name());
         let outcome = contained(async { case.run(&Cx::start(&run).await?).await }).await;
+        let outcome = outcome.map_err(|stop| stop.excused_by(self.lacked));
         let mut result = CaseResult::new(self.name(), &self.adapter.name, case.name(), outcome);
         if let Err(Stop::Fail(failure)) = contained(run.settle()).await {
             result.fail(&failure.detail);

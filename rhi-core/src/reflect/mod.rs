@@ -21,6 +21,7 @@ pub mod limits;
 
 mod binding;
 mod capabilities;
+mod downlevel;
 mod entry_point;
 #[cfg(not(target_family = "wasm"))]
 mod file;

@@ -144,6 +144,7 @@ async fn compressed_textures_are_refused(cx: &Cx) -> Outcome {
 }
 
 async fn a_format_that_the_device_cannot_write_is_made_on_the_cpu(cx: &Cx) -> Outcome {
+    cx.needs_format(R8Snorm, rhi_core::FormatCaps::COPY_SOURCE)?;
     let cx = cx.portable().await?;
     let texture = cx.texture_from(&Form::Flat(2, 1).desc(R8Snorm), &[-20i8, 100])?;
     same(read_levels(&texture).await?[1][0], 40)?;

@@ -23,8 +23,7 @@ pub enum Mix {
 
 pub fn programs(mix: Mix, features: Features) -> impl Strategy<Value = Program> {
     prop::collection::vec((any::<u64>().no_shrink(), 0..=5u32), 1..=32).prop_map(move |seeds| {
-        // OpenGL, which alone lacks this, has a known fault there that a kept program shows.
-        let mut author = Author { stores_to_mips: features.contains(Features::TWIN_VIEWS), ..Author::default() };
+        let mut author = Author { stores_to_mips: features.contains(Features::STORAGE_MIPS), ..Author::default() };
         for (seed, calls) in seeds {
             author.dice = seed;
             let step = author.step(mix, calls);

@@ -114,8 +114,11 @@ pub fn rows(t: &mut Table) {
     t.refuses("rows_that_start_within_a_texel", Rule::Misaligned, "the offset", |cx| {
         to_rows(cx, target(cx, Format::Rg32Uint)?.mip(0), 4..4096, Pitch::new(256))
     });
-    t.refuses("stencil_rows_that_start_within_a_word", Rule::Misaligned, "the offset", |cx| {
-        to_rows(cx, target(cx, BOTH)?.mip(0).aspect(Aspect::Stencil), 1..4096, Pitch::new(256))
+    t.0.add("Misaligned::stencil_rows_that_start_within_a_word_is_refused", async |cx| {
+        cx.needs_format(BOTH, rhi_core::FormatCaps::COPY_SOURCE)?;
+        let copy = to_rows(cx, target(cx, BOTH)?.mip(0).aspect(Aspect::Stencil), 1..4096, Pitch::new(256));
+        cx.refused_naming(copy, Rule::Misaligned, &["the offset"])?;
+        cx.still_works().await
     });
     t.refuses("rows_one_byte_too_long", Rule::DataSize, "784", |cx| {
         to_rows(cx, target(cx, RGBA)?.mip(0), 0..783, Pitch::new(256))

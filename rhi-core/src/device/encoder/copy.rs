@@ -116,6 +116,13 @@ impl Encoder {
         require!(src.texture.id != dst.texture.id || !shared, InvalidCopy, subject,
             "the source and destination share a level and layer of one texture."; "Copy through a second texture.");
         device.gpu().require_caps(src.subject(CALL), from.format, FormatCaps::COPY_SOURCE)?;
+        if from.samples > 1 {
+            device.gpu().require_features(
+                src.subject(CALL),
+                crate::Features::MULTISAMPLED_READS,
+                "a copy of samples",
+            )?;
+        }
         if !src.is_empty() {
             recorder.before_transfer(&[read, written]);
             // SAFETY: both regions have passed WebGPU's rules.

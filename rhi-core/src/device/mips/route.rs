@@ -50,7 +50,7 @@ impl Route {
 /// Whether a view is an object of its own. In OpenGL it is a setting of its texture, so a cube is
 /// never an array, and while one level is bound for reading no other can be stored to.
 pub(super) fn has_true_views(gpu: &Gpu) -> bool {
-    gpu.has(Features::TWIN_VIEWS)
+    gpu.has(Features::TWIN_VIEWS | Features::LAYER_VIEWS | Features::STORAGE_3D | Features::STORAGE_MIPS)
 }
 
 /// Refuses the textures that have no average on any device.

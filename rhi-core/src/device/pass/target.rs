@@ -244,6 +244,13 @@ impl Checker<'_> {
         };
         require!(ops.is_some() || !target.is_transient(), InvalidAttachment, self.subject,
             "{:?} is transient, so it holds no {aspect:?} to read.", target.texture().label(); "Clear it, or use a texture that is kept.");
+        if ops.is_none() {
+            self.gpu.require_features(
+                self.subject,
+                crate::Features::READ_ONLY_ATTACHMENTS,
+                "a read-only attachment",
+            )?;
+        }
         self.add(target, view, aspect, if ops.is_some() { Role::Attachment } else { Role::Read })?;
         Ok(ops)
     }

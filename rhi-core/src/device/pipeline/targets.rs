@@ -109,6 +109,10 @@ impl FixedState {
                 "alpha to coverage is on, with {samples} samples and a first target of {first:?}.";
                 "It needs 4 samples, a first target that blends and has alpha, and a shader that writes no `sample_mask`.");
         }
+        let every_sample = (1 << samples) - 1;
+        if self.multisample.mask & every_sample != every_sample {
+            gpu.require_features(subject, Features::SAMPLE_MASK, "a sample mask")?;
+        }
         let formats = self.colors.iter().map(|target| target.map(|target| target.format));
         Targets::new(gpu, subject, formats, depth_format, samples)
     }
@@ -168,6 +172,9 @@ impl FixedState {
         require!(bias.slope.is_finite() && bias.clamp.is_finite() && (triangles || bias == DepthBias::default()),
             InvalidPipelineState, subject, "it has {bias:?} and draws {:?}.", self.primitive.topology;
             "A bias is finite, and only for triangles.");
+        if bias.clamp != 0.0 {
+            gpu.require_features(subject, Features::DEPTH_BIAS_CLAMP, "a depth bias with a clamp")?;
+        }
         Ok(())
     }
 }

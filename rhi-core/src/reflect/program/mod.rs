@@ -69,6 +69,7 @@ impl Module {
             let info = capabilities::validate_stage(&self.source, &ir, &entry.name, features)?;
             Ok((ir, info))
         })?;
+        super::downlevel::check(&self.source, &ir, &info, &entry, features)?;
         entry.workgroup_size = ir.entry_points[0].workgroup_size;
 
         let check = LimitCheck { module: self, entry: &entry, limits };
