@@ -19,6 +19,7 @@ pub fn cases(group: &mut Group) {
         a_depth_texture_takes_a_plain_or_a_comparison_sampler,
         writable_storage_in_a_vertex_stage_is_named,
         glsl_stages_draw_with_std140_uniforms,
+        glsl_pads_nested_structs_in_std140_and_not_in_std430,
     );
 }
 
@@ -155,4 +156,21 @@ async fn glsl_stages_draw_with_std140_uniforms(cx: &Cx) -> Outcome {
     image.has(0, 3, [51, 102, 153, 255])?;
     image.has(3, 0, [0; 4])?;
     cx.refused(cx.compute_pipeline(&ComputePipelineDesc::new(&vertex)), Rule::EntryPoint)
+}
+
+async fn glsl_pads_nested_structs_in_std140_and_not_in_std430(cx: &Cx) -> Outcome {
+    let source = "#version 450
+        struct Leaf { float x; };
+        struct Mid { float a; Leaf leaf; float b; };
+        layout(binding = 0) uniform In { float a; Mid mid; float z; } given;
+        layout(binding = 1) buffer Out { float a; Leaf leaf; float b; float z; } found;
+        void main() { Mid mid = given.mid; found.a = mid.a; found.leaf = mid.leaf; found.b = mid.b; found.z = given.z; }";
+    let shader = Shader::from(Module::glsl("copy.comp", source, Stages::COMPUTE)?);
+    let pipeline = cx.compute_pipeline(&ComputePipelineDesc::new(&shader))?;
+    // Each float is its own offset.
+    let offsets: Vec<f32> = (0..20_u8).map(|word| f32::from(word * 4)).collect();
+    let (given, found) = (cx.buffer_from(BufferUsage::UNIFORM, &offsets)?, cx.buffer(BufferUsage::STORAGE, 16)?);
+    let group = pipeline.group(0).bind("given", &given).bind("found", &found).build()?;
+    cx.compute(|pass| _ = pass.pipeline(&pipeline).group(&group).dispatch(1, 1, 1))?;
+    same(found.read().values::<f32>().await?, [16.0, 32.0, 48.0, 64.0])
 }

@@ -49,7 +49,11 @@ impl Layouter {
 
     /// For memory that the host never sees, where WGSL gives `bool` four bytes.
     pub fn internal() -> Self {
-        Self { allows_bool: true, ..Self::new(Rules::WgslStorage) }
+        Self::new(Rules::WgslStorage).allowing_bool()
+    }
+
+    pub fn allowing_bool(self) -> Self {
+        Self { allows_bool: true, ..self }
     }
 
     pub fn layout(&mut self, ty: &Type) -> Result<Layout> {

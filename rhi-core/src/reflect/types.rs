@@ -71,36 +71,49 @@ impl Types {
         let handles: Vec<_> = ir.types.iter().map(|(handle, _)| handle).collect();
         for handle in handles {
             let mut corrected = ir.types[handle].clone();
-            let laid_out = match corrected.inner {
-                // The length may wait for an override, and does not affect the stride.
-                TypeInner::Array { base, .. } => self.get(base).and_then(|element| element.array(1).ok()),
-                TypeInner::Struct { .. } => self.get(handle).cloned(),
-                _ => None,
-            };
-            let Some(ty) = laid_out else { continue };
-            let layout = layouter.layout(&ty).map_err(|error| source.locate(span_of(ir, handle), &ty, &error))?;
-            let count = match corrected.inner {
-                TypeInner::Array { size: ArraySize::Constant(count), .. } => count.get(),
-                _ => 1,
-            };
-            if layout.size().saturating_mul(count.into()) > naga::valid::MAX_TYPE_SIZE.into() {
-                let (ty, most) = (self.get(handle).unwrap_or(&ty), naga::valid::MAX_TYPE_SIZE);
-                let problem = format_args!("{ty} takes more than the {most} bytes that a shader's type can.");
-                return Err(source.error(Rule::InvalidLayout, span_of(ir, handle), problem, "Use shorter arrays."));
-            }
-            match &mut corrected.inner {
-                TypeInner::Array { stride, .. } => *stride = layout.size() as u32,
-                TypeInner::Struct { members, span } => {
-                    *span = layout.size() as u32;
-                    for (member, (_, offset, _)) in members.iter_mut().zip(layout.members()) {
-                        member.offset = offset as u32;
-                    }
-                }
-                _ => {}
-            }
+            self.lay_out(source, ir, &mut layouter, handle, &mut corrected)?;
             if corrected != ir.types[handle] {
                 ir.types.replace(handle, corrected);
             }
+        }
+        Ok(())
+    }
+
+    /// Gives `corrected`, a copy of the type at `handle`, the offsets, size or stride that `layouter` finds.
+    pub fn lay_out(
+        &self,
+        source: &Source,
+        ir: &naga::Module,
+        layouter: &mut Layouter,
+        handle: Handle<naga::Type>,
+        corrected: &mut naga::Type,
+    ) -> Result<()> {
+        let laid_out = match corrected.inner {
+            // The length may wait for an override, and does not affect the stride.
+            TypeInner::Array { base, .. } => self.get(base).and_then(|element| element.array(1).ok()),
+            TypeInner::Struct { .. } => self.get(handle).cloned(),
+            _ => None,
+        };
+        let Some(ty) = laid_out else { return Ok(()) };
+        let layout = layouter.layout(&ty).map_err(|error| source.locate(span_of(ir, handle), &ty, &error))?;
+        let count = match corrected.inner {
+            TypeInner::Array { size: ArraySize::Constant(count), .. } => count.get(),
+            _ => 1,
+        };
+        if layout.size().saturating_mul(count.into()) > naga::valid::MAX_TYPE_SIZE.into() {
+            let (ty, most) = (self.get(handle).unwrap_or(&ty), naga::valid::MAX_TYPE_SIZE);
+            let problem = format_args!("{ty} takes more than the {most} bytes that a shader's type can.");
+            return Err(source.error(Rule::InvalidLayout, span_of(ir, handle), problem, "Use shorter arrays."));
+        }
+        match &mut corrected.inner {
+            TypeInner::Array { stride, .. } => *stride = layout.size() as u32,
+            TypeInner::Struct { members, span } => {
+                *span = layout.size() as u32;
+                for (member, (_, offset, _)) in members.iter_mut().zip(layout.members()) {
+                    member.offset = offset as u32;
+                }
+            }
+            _ => {}
         }
         Ok(())
     }

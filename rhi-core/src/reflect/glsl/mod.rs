@@ -1,5 +1,6 @@
 //! The GLSL front end: naga's parser, behind checks that keep it from overflowing the stack.
 
+mod blocks;
 mod macros;
 mod nesting;
 
@@ -29,12 +30,13 @@ impl Module {
             let source = Source::new(name, source);
             macros::check(&source)?;
             nesting::check(&source)?;
-            let ir = Frontend::default().parse(&stage.into(), &source.text).map_err(|errors| {
+            let mut ir = Frontend::default().parse(&stage.into(), &source.text).map_err(|errors| {
                 // Later errors mostly follow from the first.
                 let (span, problem) =
                     errors.errors.first().map(|first| (first.meta, first.kind.to_string())).unwrap_or_default();
                 source.error(Rule::InvalidShader, span, problem, "Correct the shader at the marked place.")
             })?;
+            blocks::correct_offsets(&source, &mut ir)?;
             Self::reflect_foreign(source, ir)
         })
     }
