@@ -86,7 +86,8 @@ impl Screen {
         let (around, above) = (around - 3.0 * self.drag.x, (above + 3.0 * self.drag.y).clamp(-1.5, 1.5));
         let reach = distance * 0.9f32.powf(self.wheel.clamp(-20.0, 30.0));
         let eye = reach * Vec3::new(around.sin() * above.cos(), above.sin(), around.cos() * above.cos());
-        let projection = directx::perspective(Self::FIELD, self.aspect(), reach / 50.0, 20.0 * reach.max(distance));
+        let projection =
+            directx::perspective(Self::FIELD, self.aspect_ratio(), reach / 50.0, 20.0 * reach.max(distance));
         (eye, projection * view::look_at_mat4(eye, Vec3::ZERO, Vec3::Y))
     }
 }

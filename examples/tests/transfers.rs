@@ -130,7 +130,7 @@ fn large_colour_streams_take_the_transfer_queue_and_are_then_adopted() {
     let device = Device::new(Hooked::boxed(Box::new(Null::new()), aside.clone()), &Options::default()).unwrap();
     let calls = |format: Format, height| {
         let (desc, bytes) = (TextureDesc::new(format, 1024, height), 1024 * height * format.block_bytes());
-        device.streamer(u64::MAX).unwrap().texture(&desc, vec![0u8; bytes as usize]).unwrap().get().unwrap();
+        device.streamer(u64::MAX).unwrap().texture_from(&desc, vec![0u8; bytes as usize]).unwrap().hurry().unwrap();
         std::mem::take(&mut *aside.0.lock().unwrap())
     };
     assert_eq!(calls(Format::Rgba8Unorm, 1500), ["first", "middle", "last", "adopt"]);

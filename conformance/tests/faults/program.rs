@@ -58,8 +58,8 @@ pub fn run(device: &Device) -> Result<[Vec<u8>; 4]> {
     let large = device.buffer_from(BufferUsage::STORAGE, &vec![7u8; 300 << 10])?;
     let end = pollster::block_on(large.slice((300 << 10) - 4..).read())?;
     let streamer = device.streamer(1 << 20)?;
-    let streamed = streamer.buffer(BufferUsage::STORAGE, vec![9u8; 4])?;
-    let results = [doubled.wait()?, drawn.wait()?, end, streamed.get()?.read().wait()?];
+    let streamed = streamer.buffer_from(BufferUsage::STORAGE, vec![9u8; 4])?;
+    let results = [doubled.wait()?, drawn.wait()?, end, streamed.hurry()?.read().wait()?];
     // The device is dropped with this still in flight.
     device.submit_write_buffer(&numbers, 0, &[0u32])?;
     Ok(results)

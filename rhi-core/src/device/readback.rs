@@ -83,7 +83,7 @@ impl Readback {
 
     /// Whether the bytes are there, so that taking them does not wait. Never blocks.
     pub fn is_ready(&self) -> Result<bool> {
-        self.submission()?.is_done()
+        self.submission()?.is_ready()
     }
 
     /// The number of bytes.

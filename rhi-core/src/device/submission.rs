@@ -25,7 +25,7 @@ pub struct Submission {
 
 impl Submission {
     /// Whether the GPU has finished it, and all that was submitted before it. Never blocks.
-    pub fn is_done(&self) -> Result<bool> {
+    pub fn is_ready(&self) -> Result<bool> {
         let queue = &self.device.0.queue;
         let done = queue.poll()? >= self.serial;
         if done {
@@ -45,7 +45,7 @@ impl Future for Submission {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        if self.is_done()? {
+        if self.is_ready()? {
             return Poll::Ready(Ok(()));
         }
         let queue = &self.device.0.queue;

@@ -117,7 +117,7 @@ impl Target {
     }
 
     /// Its width over its height.
-    pub fn aspect(&self) -> f32 {
+    pub fn aspect_ratio(&self) -> f32 {
         self.desc.size[0] as f32 / self.desc.size[1] as f32
     }
 

@@ -24,12 +24,12 @@ fn load_all(streamer: Streamer, assets: &Assets) -> Result<Vec<Texture>> {
     let desc = TextureDesc::new(Format::Rgba8Unorm, assets.size.width, assets.size.height);
     let mut streamed = Vec::new();
     for asset in assets.iter() {
-        streamed.push(streamer.texture(&desc, asset)?);
+        streamed.push(streamer.texture_from(&desc, asset)?);
         if let [.., earlier, _] = &streamed[..] {
-            pollster::block_on(earlier.ready())?;
+            pollster::block_on(earlier.get())?;
         }
     }
-    streamed.iter().map(|texture| Ok(pollster::block_on(texture.ready())?.clone())).collect()
+    streamed.iter().map(|texture| Ok(pollster::block_on(texture.get())?.clone())).collect()
 }
 
 impl Loader for Streaming {

@@ -129,7 +129,7 @@ impl Viewer {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, screen: &Screen) -> Result<()> {
-        let (centre, distance) = self.framing(screen.aspect());
+        let (centre, distance) = self.framing(screen.aspect_ratio());
         let (eye, to_clip) = screen.orbit(ANGLES[0], ANGLES[1], distance);
         let (eye, to_clip) = (centre + eye, to_clip * Mat4::from_translation(-centre));
         self.camera.set("eye", eye)?.set("to_clip", to_clip)?.set("from_clip", to_clip.inverse())?;

@@ -20,7 +20,7 @@ fn main() -> std::process::ExitCode {
         let mut view = program.uniforms("view")?;
 
         app.each_flat_frame(move |frame, screen| {
-            view.set("time", screen.time)?.set("aspect", screen.aspect())?;
+            view.set("time", screen.time)?.set("aspect", screen.aspect_ratio())?;
             let encoder = frame.encoder();
             // Four corners, and no instance yet.
             encoder.write_buffer(&arguments, 0, &[4u32, 0, 0, 0])?;

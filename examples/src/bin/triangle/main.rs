@@ -11,7 +11,7 @@ fn main() -> std::process::ExitCode {
         let mut view = program.uniforms("view")?;
 
         app.each_frame(move |frame, screen| {
-            view.set("angle", screen.time)?.set("aspect", screen.aspect())?;
+            view.set("angle", screen.time)?.set("aspect", screen.aspect_ratio())?;
             frame.clear(screen, Color::rgb(0.01, 0.012, 0.02))?.draw(&program, (&triangle, &view))?;
             Ok(())
         })

@@ -10,7 +10,7 @@ use super::{ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipeline
 use crate::Result;
 use crate::device::Device;
 
-/// A pipeline that is being compiled. Ask [`Pending::get`] each frame, await it, or wait for it.
+/// A pipeline that is being compiled. Ask [`Pending::try_get`] each frame, await it, or wait for it.
 ///
 /// Dropping it cancels a compilation that has not started, and waits for one that has. A browser
 /// has no threads, so there it is ready at once.
@@ -69,8 +69,8 @@ impl<T: Clone + Send + 'static> Pending<T> {
         Self(task)
     }
 
-    /// The pipeline, or `None` while it compiles. It never waits.
-    pub fn get(&self) -> Result<Option<T>> {
+    /// The pipeline, or `None` while it compiles. Never blocks.
+    pub fn try_get(&self) -> Result<Option<T>> {
         match &*self.0.state.lock() {
             State::Done(result) => result.clone().map(Some),
             _ => Ok(None),

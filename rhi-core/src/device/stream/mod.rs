@@ -26,7 +26,7 @@ use crate::error::require;
 /// # use rhi_core::*;
 /// # fn frames(device: &Device, pixels: Vec<u8>, placeholder: &Texture) -> Result<()> {
 /// let streamer = device.streamer(16 << 20)?;
-/// let wall = streamer.texture(&TextureDesc::new(Format::Rgba8UnormSrgb, 4096, 4096).mips(), pixels)?;
+/// let wall = streamer.texture_from(&TextureDesc::new(Format::Rgba8UnormSrgb, 4096, 4096).mips(), pixels)?;
 /// loop {
 ///     streamer.next_frame();
 ///     let texture = wall.try_get()?.unwrap_or(placeholder);
@@ -70,7 +70,7 @@ impl Streamer {
     }
 
     /// Streams a buffer that holds `data`, as [`Device::buffer_from`] makes one.
-    pub fn buffer<'a, T: NoUninit>(
+    pub fn buffer_from<'a, T: NoUninit>(
         &self,
         desc: impl Into<BufferDesc<'a>>,
         data: impl AsRef<[T]> + Send + 'static,
@@ -81,20 +81,20 @@ impl Streamer {
     }
 
     /// Streams a texture whose first level is `data`, as [`Device::texture_from`] makes one.
-    pub fn texture<T: NoUninit>(
+    pub fn texture_from<T: NoUninit>(
         &self,
         desc: &TextureDesc,
         data: impl AsRef<[T]> + Send + 'static,
     ) -> Result<Streamed<Texture>> {
         let source = Source::new(data);
         match desc.levels_on_cpu(self.device().gpu(), source.bytes())? {
-            Some(levels) => self.texture_levels(desc, levels),
+            Some(levels) => self.texture_from_levels(desc, levels),
             None => self.enqueue_texture(desc, vec![source]),
         }
     }
 
     /// Streams a texture with the bytes of each level, as [`Device::texture_from_levels`] makes one.
-    pub fn texture_levels(
+    pub fn texture_from_levels(
         &self,
         desc: &TextureDesc,
         levels: impl IntoIterator<Item = impl AsRef<[u8]> + Send + 'static>,
@@ -105,9 +105,13 @@ impl Streamer {
     }
 
     /// Converts an image on this thread, and streams it, as [`Device::texture_from_image`] makes one.
-    pub fn image<'a>(&self, image: impl Into<Pixels<'a>>, options: TextureOptions) -> Result<Streamed<Texture>> {
+    pub fn texture_from_image<'a>(
+        &self,
+        image: impl Into<Pixels<'a>>,
+        options: TextureOptions,
+    ) -> Result<Streamed<Texture>> {
         let (desc, texels) = self.device().image_texels(image.into(), options)?;
-        self.texture(&desc, texels.into_owned())
+        self.texture_from(&desc, texels.into_owned())
     }
 
     /// The device that it uploads to.
@@ -145,7 +149,7 @@ pub struct Streamed<T> {
 impl<T> Streamed<T> {
     /// Whether the GPU has all of it. Never blocks.
     pub fn is_ready(&self) -> Result<bool> {
-        self.upload.is_done()
+        self.upload.is_ready()
     }
 
     /// The resource, if it is ready. Never blocks.
@@ -154,14 +158,14 @@ impl<T> Streamed<T> {
     }
 
     /// The resource, once it is ready. That takes frames, which some other task must start.
-    pub async fn ready(&self) -> Result<&T> {
+    pub async fn get(&self) -> Result<&T> {
         self.upload.submitted().await?.await?;
         Ok(&self.resource)
     }
 
     /// The resource now. Whatever is left is uploaded first, on this thread and outside the budget,
     /// so every command sees all of it. After a failure this tries again, with nothing lost.
-    pub fn get(&self) -> Result<&T> {
+    pub fn hurry(&self) -> Result<&T> {
         self.upload.hurry()?;
         Ok(&self.resource)
     }

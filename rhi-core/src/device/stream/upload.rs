@@ -166,8 +166,8 @@ impl Upload {
         self.status.lock().outcome.clone()
     }
 
-    pub fn is_done(&self) -> Result<bool> {
-        self.outcome().map_or(Ok(false), |submission| submission?.is_done())
+    pub fn is_ready(&self) -> Result<bool> {
+        self.outcome().map_or(Ok(false), |submission| submission?.is_ready())
     }
 
     /// Its last submission, once that is made.
