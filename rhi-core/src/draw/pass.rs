@@ -169,3 +169,9 @@ impl<'a> Sink<'a> for Feed<'_, '_, 'a> {
         }
     }
 }
+
+impl std::fmt::Debug for Pass<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Pass").field(&self.raw).finish()
+    }
+}

@@ -250,3 +250,9 @@ impl fmt::Display for Named<'_> {
         if self.0.is_empty() { f.write_str("the whole value") } else { write!(f, "`{}`", self.0) }
     }
 }
+
+impl std::fmt::Debug for Fields<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Fields").field(self.root).finish()
+    }
+}

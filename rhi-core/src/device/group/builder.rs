@@ -401,3 +401,9 @@ fn view_for(texture: &Texture, ty: BindingType) -> ViewDesc {
         _ => ViewDesc::new(),
     }
 }
+
+impl std::fmt::Debug for GroupBuilder<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GroupBuilder").field("label", &self.label).field("index", &self.index).finish_non_exhaustive()
+    }
+}

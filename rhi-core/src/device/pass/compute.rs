@@ -153,3 +153,9 @@ impl Drop for ComputePass<'_> {
         _ = self.close();
     }
 }
+
+impl std::fmt::Debug for ComputePass<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ComputePass").finish_non_exhaustive()
+    }
+}

@@ -403,3 +403,9 @@ impl Drop for RenderPass<'_> {
         _ = self.close();
     }
 }
+
+impl std::fmt::Debug for RenderPass<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("RenderPass").field(&self.segments.label).finish()
+    }
+}

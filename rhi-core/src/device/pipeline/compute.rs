@@ -7,7 +7,7 @@ use crate::device::{Device, Shader};
 use crate::{Result, Stages};
 
 /// Describes a compute pipeline.
-#[derive(Clone, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct ComputePipelineDesc {
     settings: Settings,
     stage: Stage,

@@ -12,7 +12,7 @@ use crate::reflect::{EntryPoint, Program};
 use crate::{ColorTarget, Cull, DepthStencil, Result, Stages, StencilOp, Topology, VertexLayout, Winding};
 
 /// Describes a render pipeline. Anything that is not set comes from the shader, or is WebGPU's default.
-#[derive(Clone, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct RenderPipelineDesc {
     settings: Settings,
     vertex: Stage,

@@ -12,7 +12,7 @@ use crate::reflect::Program;
 use crate::{Result, Stages};
 
 /// An entry point of a shader. Without a name, it is the only one for its stage.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Stage {
     pub shader: Shader,
     pub entry: Option<String>,
@@ -90,3 +90,12 @@ macro_rules! settings_methods {
 }
 
 pub(super) use settings_methods;
+
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Settings")
+            .field("label", &self.label)
+            .field("constants", &self.constants)
+            .finish_non_exhaustive()
+    }
+}

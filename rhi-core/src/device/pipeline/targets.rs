@@ -62,7 +62,7 @@ impl fmt::Display for Targets {
 }
 
 /// A render pipeline's fixed-function state.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct FixedState {
     pub primitive: Primitive,
     pub colors: Vec<Option<ColorTarget>>,
