@@ -96,6 +96,19 @@ impl fmt::Display for Subject<'_> {
     }
 }
 
+/// A kind of object and its label, within a sentence: `buffer "terrain"`, or `the unlabelled buffer`.
+#[derive(Clone, Copy)]
+pub(crate) struct Named<'a>(pub &'a str, pub &'a str);
+
+impl fmt::Display for Named<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self(kind, "") => write!(f, "the unlabelled {kind}"),
+            Self(kind, label) => write!(f, "{kind} {label:?}"),
+        }
+    }
+}
+
 /// The fix for a name that is not among `known`: the nearest one, or else the list.
 #[cold]
 pub(crate) fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {

@@ -207,6 +207,6 @@ pub(super) fn check_tight(
 ) -> Result<()> {
     require!(data.len() as u64 == footprint.tight_bytes(), DataSize, subject,
         "{size:?} texels of {format:?} take {} bytes, but {} were given.", footprint.tight_bytes(), data.len();
-        "Give tightly packed rows of that format, or give their pitch.");
+        "Give tightly packed rows of that format, for one level. Only the `_strided` writes take padded rows.");
     Ok(())
 }

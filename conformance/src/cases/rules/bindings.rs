@@ -136,7 +136,7 @@ pub fn rows(t: &mut Table) {
         let sample = "_ = textureSampleLevel(a, b, vec2f(), 0, vec2(8, 0))";
         kernel(cx, &["var a: texture_2d<f32>", "var b: sampler"], sample).map(drop)
     });
-    t.refuses("an_empty_binding", Rule::BindingSize, "0 of buffer", |cx| bind(cx, READ, &buffer(cx, 0)?));
+    t.refuses("an_empty_binding", Rule::BindingSize, "but 0 of", |cx| bind(cx, READ, &buffer(cx, 0)?));
     t.refuses("a_binding_past_the_end", Rule::OutOfBounds, "0..20", |cx| bind(cx, READ, buffer(cx, 16)?.slice(..20)));
     t.refuses("storage_of_part_of_a_word", Rule::Misaligned, "6 bytes", |cx| {
         bind(cx, READ, buffer(cx, 16)?.slice(..6))

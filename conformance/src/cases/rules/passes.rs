@@ -91,10 +91,10 @@ pub fn rows(t: &mut Table) {
     t.refuses("colour_attached_as_depth", Rule::InvalidAttachment, "given as depth", |cx| {
         begin(cx, RenderPassDesc::new().depth(&target(cx, RGBA)?))
     });
-    t.refuses("colour_cleared_as_depth", Rule::InvalidAttachment, "stencil settings", |cx| {
+    t.refuses("colour_cleared_as_depth", Rule::InvalidAttachment, "depth or stencil", |cx| {
         begin(cx, target(cx, RGBA)?.cleared_depth(1.0))
     });
-    t.refuses("depth_cleared_as_colour", Rule::InvalidAttachment, "clear colour", |cx| {
+    t.refuses("depth_cleared_as_colour", Rule::InvalidAttachment, "cleared to a colour", |cx| {
         begin(cx, target(cx, DEPTH)?.cleared([0; 4]))
     });
     t.refuses("a_clear_of_missing_stencil", Rule::InvalidAttachment, "has none", |cx| {

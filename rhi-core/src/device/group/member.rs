@@ -10,7 +10,7 @@ use crate::device::lifetime::Shared;
 use crate::device::sampler::SamplerInner;
 use crate::device::texture::TextureInner;
 use crate::device::view::View;
-use crate::error::{error, require};
+use crate::error::{Named, error, require};
 use crate::hazard::{Access, Role};
 use crate::{
     Aspect, BindingType, BufferUsage, Error, FormatCaps, NumberKind, Result, SampleType, SamplerType, StorageAccess,
@@ -114,7 +114,7 @@ impl Member {
 
     #[inline]
     fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
-        let (limits, [offset, size], label) = (gpu.limits(), self.identity.part, &buffer.label);
+        let (limits, [offset, size], named) = (gpu.limits(), self.identity.part, || Named("buffer", &buffer.label));
         let (usage, alignment, most) = match ty {
             BindingType::Uniform { .. } => {
                 (BufferUsage::UNIFORM, limits.uniform_alignment, limits.max_uniform_binding_size)
@@ -122,16 +122,16 @@ impl Member {
             _ => (BufferUsage::STORAGE, limits.storage_alignment, limits.max_storage_binding_size),
         };
         require!(buffer.usage.contains(usage), MissingUsage, slot.group,
-            "{slot}, which needs {usage:?}, but buffer {label:?} has {:?}.", buffer.usage; "Add that usage when you make the buffer.");
+            "{slot}, which needs {usage:?}, but {} has {:?}.", named(), buffer.usage; "Add that usage when you make the buffer.");
         require!(offset & u64::from(alignment - 1) == 0, Misaligned, slot.group,
-            "{slot}, but the offset in buffer {label:?} is {offset}, which is not a multiple of {alignment}.";
+            "{slot}, but the offset in {} is {offset}, which is not a multiple of {alignment}.", named();
             "Space its elements by `Device::limits`; 256 suits every device.");
         require!(size >= least.max(1), BindingSize, slot.group,
-            "{slot} and takes {} bytes, but {size} of buffer {label:?} are bound.", least.max(1); "Bind a larger buffer or slice.");
+            "{slot} and takes {} bytes, but {size} of {} are bound.", least.max(1), named(); "Bind a larger buffer or slice.");
         require!(size <= most, LimitExceeded, slot.group,
-            "{slot}, but {size} bytes of buffer {label:?} are bound and the device's limit is {most}."; "Bind a smaller slice.");
+            "{slot}, but {size} bytes of {} are bound and the device's limit is {most}.", named(); "Bind a smaller slice.");
         require!(usage == BufferUsage::UNIFORM || size.is_multiple_of(4), Misaligned, slot.group,
-            "{slot}, but the slice of buffer {label:?} has {size} bytes, which is not a multiple of 4."; "Round it up.");
+            "{slot}, but the slice of {} has {size} bytes, which is not a multiple of 4.", named(); "Round it up.");
         Ok(())
     }
 
@@ -155,7 +155,7 @@ impl Member {
             return Err(self.mismatch(slot, "Multisampled textures, and only those, go with the multisampled types."));
         }
         require!(info.usage.contains(usage), MissingUsage, slot.group,
-            "{slot}, which needs {usage:?}, but the view of texture {:?} has {:?}.", texture.label, info.usage;
+            "{slot}, which needs {usage:?}, but the view of {} has {:?}.", Named("texture", &texture.label), info.usage;
             "Add that usage when you make the texture.");
         // OpenGL binds a whole texture as it was made, or else one layer of it for storage.
         let whole = dimension == texture.view_dimension && info.layers == (0..texture.shape.layers());
@@ -176,7 +176,7 @@ impl Member {
 
         let format = info.format;
         require!(!(format.has_depth() && format.has_stencil() && info.aspect == Aspect::All), InvalidView, slot.group,
-            "{slot}, but the view of texture {:?} has both depth and stencil.", texture.label; "Bind a view of one aspect.");
+            "{slot}, but the view of {} has both depth and stencil.", Named("texture", &texture.label); "Bind a view of one aspect.");
         let kind = if info.aspect == Aspect::Stencil { NumberKind::Uint } else { format.kind() };
         let suits = match sample {
             SampleType::Float | SampleType::UnfilterableFloat => kind == NumberKind::Float,
@@ -190,7 +190,7 @@ impl Member {
             );
         }
         require!(sample != SampleType::Float || !self.is_unfilterable(gpu), Unfilterable, slot.group,
-            "{slot} and may be filtered, but texture {:?} is {format:?}, which cannot be.", texture.label;
+            "{slot} and may be filtered, but {} is {format:?}, which cannot be.", Named("texture", &texture.label);
             "Make the layout's entry `UnfilterableFloat`, or declare depth as texture_depth_2d.");
         Ok(())
     }
@@ -198,10 +198,13 @@ impl Member {
     #[cold]
     fn mismatch(&self, slot: &Slot, fix: &str) -> Error {
         let given = match &self.held {
-            Held::Buffer(buffer) => format!("{:?} is a buffer", buffer.label),
+            Held::Buffer(buffer) => format!("{} was given", Named("buffer", &buffer.label)),
             Held::View(texture, view) => format!(
-                "{:?} is a {:?} view of {:?} with {} samples",
-                texture.label, view.info.dimension, view.info.format, texture.shape.samples
+                "{} is a {:?} view of {:?} with {} samples",
+                Named("texture", &texture.label),
+                view.info.dimension,
+                view.info.format,
+                texture.shape.samples
             ),
             Held::Sampler(sampler) if sampler.desc.compare.is_some() => "a comparison sampler was given".into(),
             Held::Sampler(_) => "a plain sampler was given".into(),

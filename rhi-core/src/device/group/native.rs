@@ -57,16 +57,29 @@ impl Request<'_> {
     /// The error for a group that is not bound at all.
     #[cold]
     pub fn missing_group(&self) -> crate::Error {
-        self.unbound("", &self.signature.layout.entries[0])
+        self.unbound(
+            Subject("pass", ""),
+            &self.signature.layout.entries[0],
+            format_args!("Bind it in a group for @group({}) and give that to the pass", self.index),
+        )
+    }
+
+    /// The error for an entry that a group was built without.
+    #[cold]
+    fn left_out(&self, label: &str, entry: &LayoutEntry) -> crate::Error {
+        self.unbound(
+            Subject("bind group", label),
+            entry,
+            format_args!("Bind it when you build the group for @group({})", self.index),
+        )
     }
 
     #[cold]
-    fn unbound(&self, label: &str, entry: &LayoutEntry) -> crate::Error {
-        let slot = Slot { group: Subject("bind group", label), describe: &|f| self.describe(entry, f) };
+    fn unbound(&self, group: Subject, entry: &LayoutEntry, fix: fmt::Arguments) -> crate::Error {
+        let slot = Slot { group, describe: &|f| self.describe(entry, f) };
         let or_uniforms =
             if matches!(entry.ty, BindingType::Uniform { .. }) { ", or give the pass its `uniforms`" } else { "" };
-        error!(MissingBinding, slot.group, "{slot}, but nothing is bound to it.";
-            "Bind it in a group for @group({}) and give that to the pass{or_uniforms}.", self.index)
+        error!(MissingBinding, slot.group, "{slot}, but nothing is bound to it."; "{fix}{or_uniforms}.")
     }
 
     /// Checks the members. Returns whether they fill every entry; those that they leave open are
@@ -95,7 +108,7 @@ impl Request<'_> {
             } else if takes_uniforms {
                 complete = false;
             } else {
-                return Err(self.unbound(label, entry));
+                return Err(self.left_out(label, entry));
             }
         }
         Ok(complete)
@@ -132,7 +145,7 @@ impl Request<'_> {
                     uses.push(Use { access, offset });
                 }
             } else {
-                return Err(self.unbound(label, entry));
+                return Err(self.left_out(label, entry));
             }
             offsets += u8::from(entry.ty.is_dynamic());
         }

@@ -11,7 +11,7 @@ use crate::device::ViewDesc;
 use crate::device::gpu::Gpu;
 use crate::device::pipeline::{Targets, without_trailing_gaps};
 use crate::device::view::View;
-use crate::error::{Subject, require};
+use crate::error::{Named, Subject, require};
 use crate::hazard::{Access, Role, Scope, Span};
 use crate::{Aspect, Dimension, Encoding, Format, FormatCaps, Result, TextureUsage, ViewDimension};
 
@@ -27,6 +27,10 @@ pub(super) struct Framebuffer {
 
 /// An attachment's width and height, and its sample count.
 type Extent = ([u32; 2], u32);
+
+fn named(target: Target<'_>) -> Named<'_> {
+    Named("texture", target.texture().label())
+}
 
 /// Checks attachments one by one against the first.
 struct Checker<'a> {
@@ -151,7 +155,7 @@ impl Checker<'_> {
         }
         require!(info.usage.contains(TextureUsage::RENDER) && info.dimension == ViewDimension::D2 && info.mips.len() == 1 && info.aspect == Aspect::All,
             InvalidAttachment, self.subject,
-            "{:?} is given as a {:?} view of levels {:?} and aspect {:?}.", texture.label, info.dimension, info.mips, info.aspect;
+            "{} is given as a {:?} view of levels {:?} and aspect {:?}.", named(target), info.dimension, info.mips, info.aspect;
             "Draw to a 2D view of one level with all aspects: `view(&ViewDesc::new().layer(0).mip(0))`.");
         self.gpu.require_caps(self.subject, info.format, FormatCaps::RENDER)?;
         let [width, height, _] = texture.shape.mip_size(info.mips.start);
@@ -161,11 +165,11 @@ impl Checker<'_> {
     fn attached(&mut self, target: Target) -> Result<Arc<View>> {
         let (view, (size, samples)) = self.view(target)?;
         let (first_size, first_samples) = *self.first.get_or_insert((size, samples));
-        let label = target.texture().label();
+        let named = named(target);
         require!(size == first_size, InvalidAttachment, self.subject,
-            "{label:?} is {size:?}, but the first attachment is {first_size:?}."; "Give all attachments one size.");
+            "{named} is {size:?}, but the first attachment is {first_size:?}."; "Give all attachments one size.");
         require!(samples == first_samples, SampleCount, self.subject,
-            "{label:?} has {samples} samples, but the first attachment has {first_samples}."; "Give all attachments one count.");
+            "{named} has {samples} samples, but the first attachment has {first_samples}."; "Give all attachments one count.");
         if target.is_transient() {
             self.transient.push(view.raw);
         }
@@ -180,13 +184,14 @@ impl Checker<'_> {
 
     fn color(&mut self, attachment: &Attachment) -> Result<ColorInfo> {
         let Attachment { target, color, depth, stencil, store, resolve } = *attachment;
-        let (view, label, format) = (self.attached(target)?, target.texture().label(), target.format());
-        require!(format.is_color() && depth == Start::Load && stencil == Start::Load, InvalidAttachment, self.subject,
-            "{label:?} is {format:?}, and is given as colour or with depth or stencil settings.";
-            "Give colour to `color` with `cleared`, and depth to `depth` with `cleared_depth`.");
+        let (view, named, format) = (self.attached(target)?, named(target), target.format());
+        require!(format.is_color(), InvalidAttachment, self.subject,
+            "{named} is {format:?}, but is given as colour."; "Give it to `depth`, or second in a pair.");
+        require!(depth == Start::Load && stencil == Start::Load, InvalidAttachment, self.subject,
+            "{named} is {format:?}, but has settings for depth or stencil."; "Start it with `cleared` or `loaded`.");
         if let Some(Color(channels)) = color {
             require!(holds(format, channels), InvalidPassState, self.subject,
-                "{label:?} is {format:?}, which cannot be cleared to {channels:?}."; "Use finite values, and whole ones in range for integers.");
+                "{named} is {format:?}, which cannot be cleared to {channels:?}."; "Use finite values, and whole ones in range for integers.");
         }
         self.add(target, &view, Aspect::All, Role::Attachment)?;
 
@@ -194,13 +199,13 @@ impl Checker<'_> {
             let (resolved, shape) = self.view(into)?;
             let (size, samples) = self.first.unwrap_or_default();
             require!(samples > 1 && shape.1 == 1, SampleCount, self.subject,
-                "{label:?} has {samples} samples and resolves into a texture with {}.", shape.1; "Resolve from 4 samples into 1.");
+                "{named} has {samples} samples and resolves into a texture with {}.", shape.1; "Resolve from 4 samples into 1.");
             require!(shape.0 == size && into.format() == format, InvalidAttachment, self.subject,
-                "{label:?} is {size:?} {format:?}, but resolves into {:?} {:?}.", shape.0, into.format(); "Give both one size and format.");
+                "{named} is {size:?} {format:?}, but resolves into {:?} {:?}.", shape.0, into.format(); "Give both one size and format.");
             require!(!into.is_transient(), InvalidAttachment, self.subject,
-                "{label:?} resolves into {:?}, which is transient.", into.texture().label(); "Resolve into a texture that is kept.");
+                "{named} resolves into {}, which is transient.", Named("texture", into.texture().label()); "Resolve into a texture that is kept.");
             require!(into.texture().shape().dimension == Dimension::D2, InvalidAttachment, self.subject,
-                "{label:?} resolves into a slice of a volume."; "Resolve into a 2D texture, and copy that to the slice.");
+                "{named} resolves into a slice of a volume."; "Resolve into a 2D texture, and copy that to the slice.");
             self.gpu.require_caps(self.subject, format, FormatCaps::RESOLVE)?;
             self.add(into, &resolved, Aspect::All, Role::Attachment).map(|()| resolved.raw)
         });
@@ -210,13 +215,16 @@ impl Checker<'_> {
 
     fn depth_stencil(&mut self, attachment: &Attachment) -> Result<DepthStencilInfo> {
         let Attachment { target, color, depth, stencil, store, resolve } = *attachment;
-        let (view, label, format) = (self.attached(target)?, target.texture().label(), target.format());
-        require!(!format.is_color() && color.is_none() && resolve.is_none(), InvalidAttachment, self.subject,
-            "{label:?} is {format:?}, and is given as depth or with a clear colour or resolve.";
-            "Give colour to `color` with `cleared`, and depth to `depth` with `cleared_depth`.");
+        let (view, named, format) = (self.attached(target)?, named(target), target.format());
+        require!(!format.is_color(), InvalidAttachment, self.subject,
+            "{named} is {format:?}, but is given as depth."; "Give it to `color`, or first in a pair.");
+        require!(color.is_none(), InvalidAttachment, self.subject,
+            "{named} is {format:?}, but is cleared to a colour."; "Use `cleared_depth` or `cleared_stencil`.");
+        require!(resolve.is_none(), InvalidAttachment, self.subject,
+            "{named} is {format:?}, and only colour can be resolved."; "Read its samples in a shader instead.");
         if let Start::Clear(depth) = depth {
             require!((0.0..=1.0).contains(&depth), InvalidPassState, self.subject,
-                "{label:?} is cleared to a depth of {depth}."; "Use 0 to 1.");
+                "{named} is cleared to a depth of {depth}."; "Use 0 to 1.");
         }
         let depth = self.aspect(target, &view, Aspect::Depth, depth, store)?;
         let stencil = self.aspect(target, &view, Aspect::Stencil, stencil, store)?;
@@ -234,7 +242,7 @@ impl Checker<'_> {
         let format = target.format();
         if !format.has(aspect) {
             require!(!matches!(start, Start::Clear(_)), InvalidAttachment, self.subject,
-                "the {aspect:?} of {:?} is cleared, but {format:?} has none.", target.texture().label(); "Leave that clear out.");
+                "the {aspect:?} of {} is cleared, but {format:?} has none.", named(target); "Leave that clear out.");
             return Ok(None);
         }
         let ops = match start {
