@@ -171,7 +171,7 @@ impl Module {
     }
 
     /// The names of its overrides.
-    pub fn override_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn override_names(&self) -> impl Iterator<Item = &str> {
         self.overrides.iter().map(|constant| &*constant.name)
     }
 

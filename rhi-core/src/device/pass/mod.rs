@@ -59,13 +59,6 @@ macro_rules! binding_methods {
             self
         }
 
-        /// Copies a block as [`uniforms`](Self::uniforms) does, for a group and binding of your choice.
-        #[inline]
-        pub fn uniforms_at(&mut self, group: u32, binding: u32, block: &$crate::pack::Block) -> &mut Self {
-            self.binder.set_uniforms_at(group, binding, block.bytes());
-            self
-        }
-
         /// Sets bytes of the `var<immediate>` data, which starts as zeros.
         #[inline]
         pub fn immediates<T: bytemuck::NoUninit>(&mut self, offset: u32, data: &[T]) -> &mut Self {
