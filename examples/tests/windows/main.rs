@@ -123,6 +123,13 @@ fn a_window_that_changes_behind_the_programs_back_still_shows_frames() {
             assert!(show(&mut surface, size, color)?);
             desktop.expect(&window, |_, _| color);
         }
+        // wgpu cannot tell a window's size, so an outdated swapchain is remade with the stale one.
+        if device.adapter().backend == "wgpu" {
+            let stale_size = |message: &String| {
+                message.contains("VUID-VkSwapchainCreateInfoKHR-") && message.contains("imageExtent")
+            };
+            assert_eq!(logged::errors().into_iter().find(|message| !stale_size(message)), None);
+        }
         Ok(())
     });
 }

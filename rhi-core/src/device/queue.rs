@@ -135,8 +135,12 @@ impl Queue {
 
     /// Keeps a program that submits faster than the GPU runs from queueing without end.
     pub fn throttle(&self) -> Result<()> {
-        while self.in_flight.lock().len() > MOST_IN_FLIGHT && self.finish_oldest()? {}
-        Ok(())
+        // Waiting for half of them at once spares every later submission a sleep of its own.
+        let in_flight = self.in_flight.lock();
+        let full = in_flight.len() > MOST_IN_FLIGHT && CAN_BLOCK;
+        let middle = in_flight.get(MOST_IN_FLIGHT / 2).filter(|_| full).map(|(serial, _)| *serial);
+        drop(in_flight);
+        middle.map_or(Ok(()), |serial| self.wait(serial))
     }
 
     /// Blocks until submission `serial` is complete, and retires it. Only where [`CAN_BLOCK`].
