@@ -229,7 +229,10 @@ fn an_encoder_taken_from_a_part_keeps_the_attachments_that_it_drew_to() -> Resul
     let mut pass = encoder.render(target.loaded());
     drop(target);
     let split = pass.split(1, |mut parts| {
-        parts[0].interrupt(|lent| Ok(taken = Some(std::mem::replace(lent, rig.device.encoder()))))
+        parts[0].interrupt(|lent| {
+            taken = Some(std::mem::replace(lent, rig.device.encoder()));
+            Ok(())
+        })
     });
     assert_eq!(split.unwrap_err().rule(), Rule::UnfinishedPass);
     drop(pass);
