@@ -111,9 +111,7 @@ impl Setup {
 impl Device {
     /// Has a new buffer start with `data`, and hold zeros from byte `filled` on.
     pub(super) fn set_up_buffer(&self, buffer: &Shared<BufferInner>, data: &[u8], filled: u64) -> Result<()> {
-        if data.is_empty() && self.gpu().properties.managed {
-            return Ok(());
-        }
+        // Even where the backend zeroes it, it counts towards the batch, whose submission frees what was dropped.
         self.set_up(buffer.padded_size(), data.len() as u64, &[data], |data| Job::Buffer {
             buffer: buffer.clone(),
             data,
