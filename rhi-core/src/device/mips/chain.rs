@@ -19,7 +19,10 @@ use crate::device::{BindGroup, Buffer, ComputePipeline, Device, Encoder, Pipelin
 use crate::device::{Texture, TextureView};
 use crate::error::{Subject, error, require};
 use crate::hazard::Listing;
-use crate::{Aspect, Color, Dimension, Encoding, Format, FormatCaps, Result, SamplerDesc, TextureUsage, ViewDimension};
+use crate::{
+    AdapterKind, Aspect, Color, Dimension, Encoding, Format, FormatCaps, Result, SamplerDesc, TextureUsage,
+    ViewDimension,
+};
 
 /// Everything that one texture's levels need. It holds no `Device`, so it can wait
 /// in the device's batch of new resources.
@@ -141,7 +144,10 @@ impl Builder<'_> {
     /// Makes `levels` of `target`, the first from `source` and each other from the one before.
     pub fn reduce(&mut self, source: Level, target: &Texture, levels: Range<u32>, reduction: Reduction) -> Result<()> {
         let above = |level: u32| if level == levels.start { source } else { (target, level - 1) };
-        if self.route == Route::Draw || self.dimension == ViewDimension::D3 {
+        // SwiftShader takes seconds to compile each tile shader, for its barriers. Mesa's rasteriser does not.
+        let adapter = self.device.adapter();
+        let avoids_tiles = adapter.kind == AdapterKind::Software && !adapter.name.contains("llvmpipe");
+        if self.route == Route::Draw || self.dimension == ViewDimension::D3 || avoids_tiles {
             return self.reduce_singly(source, target, levels, reduction);
         }
 
