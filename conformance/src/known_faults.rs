@@ -20,7 +20,18 @@ const fn partial_blocks(driver: &'static str, case: &'static str) -> KnownFault 
     }
 }
 
+const fn deep_branches(case: &'static str) -> KnownFault {
+    KnownFault {
+        driver: "llvmpipe",
+        case,
+        symptom: "found [45]",
+        reason: "llvmpipe ignores the conditions of branches nested over 80 deep; SwiftShader runs the same code rightly",
+    }
+}
+
 const FAULTS: &[(&[&str], KnownFault)] = &[
+    (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::ElseIfs")),
+    (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::Everything")),
     (&["wgpu"], partial_blocks("Mesa 26", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("Mesa 26", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),

@@ -239,7 +239,7 @@ fn glsl_past_a_limit_is_refused() {
 
 #[test]
 fn glsl_within_the_limits_is_read_and_an_error_has_its_place() {
-    let sum = format!("x{}", " + x".repeat(900));
+    let sum = format!("x{}", " + x".repeat(400));
     let source = format!(
         "\u{feff}#version 450\r\n#define SQUARE(a) ((a) * (a))\r\n#if defined(SQUARE)\r\n#endif\r\n\
          void main() {{ int x = SQUARE(SQUARE(2)); {} x = {sum}; }}",

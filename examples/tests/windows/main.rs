@@ -125,8 +125,10 @@ fn a_window_that_changes_behind_the_programs_back_still_shows_frames() {
         }
         // wgpu cannot tell a window's size, so an outdated swapchain is remade with the stale one.
         if device.adapter().backend == "wgpu" {
+            // wgpu logs a message's objects on a line of their own.
             let stale_size = |message: &String| {
-                message.contains("VUID-VkSwapchainCreateInfoKHR-") && message.contains("imageExtent")
+                message.starts_with("\tobjects:")
+                    || message.contains("VUID-VkSwapchainCreateInfoKHR-") && message.contains("imageExtent")
             };
             assert_eq!(logged::errors().into_iter().find(|message| !stale_size(message)), None);
         }
