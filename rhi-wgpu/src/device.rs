@@ -77,6 +77,9 @@ unsafe impl Backend for Gpu {
     }
 
     fn format_caps(&self, format: Format) -> FormatCaps {
+        if !self.features.contains(format.required_features()) {
+            return FormatCaps::empty();
+        }
         capabilities::format_caps(&self.adapter, &self.context.device, format)
     }
 
