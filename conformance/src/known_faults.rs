@@ -81,6 +81,15 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
             reason: "wgpu never switches primitive restart, so it stays on for lists too",
         },
     ),
+    (
+        &["wgpu"],
+        KnownFault {
+            driver: "WebGPU",
+            case: "formats::a_clear_stores_each_value::Rgb10a2Uint",
+            symptom: "found [255.0, 255.0",
+            reason: "Chromium clamps this format's clear colour to 8 bits; SwiftShader, which it runs on, does not",
+        },
+    ),
 ];
 
 #[cfg(test)]

@@ -271,6 +271,10 @@ impl Commands for List {
             }),
             ..Default::default()
         };
+        #[cfg(target_family = "wasm")]
+        if let Some(queries) = desc.occlusion_query_set {
+            crate::web_occlusion::announce(encoder, queries);
+        }
         let mut pass = encoder.begin_render_pass(&desc).forget_lifetime();
         // wgpu has no default for it, and refuses a draw that needs one.
         pass.set_blend_constant(wgpu::Color::TRANSPARENT);

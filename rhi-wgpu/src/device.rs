@@ -49,6 +49,8 @@ impl Gpu {
         queue: wgpu::Queue,
         faults: Arc<Faults>,
     ) -> Result<Self> {
+        #[cfg(target_family = "wasm")]
+        crate::web_occlusion::prepare(&device);
         let context = Context { device, faults };
         let queue = Queue::new(&context.device, queue, context.faults.clone())?;
         let copier = Arc::new(Copier::new(&context)?);

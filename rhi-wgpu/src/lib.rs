@@ -70,6 +70,10 @@ mod timeline;
 mod transfer;
 #[cfg(target_family = "wasm")]
 mod web_image;
+#[cfg(target_family = "wasm")]
+mod web_layout;
+#[cfg(target_family = "wasm")]
+mod web_occlusion;
 
 #[cfg(not(target_family = "wasm"))]
 pub use adapter::{adapters, open};

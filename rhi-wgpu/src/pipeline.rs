@@ -19,6 +19,8 @@ pub(crate) unsafe fn create_compute(
     info: &ComputePipelineInfo,
 ) -> Result<wgpu::ComputePipeline> {
     let device = &context.device;
+    #[cfg(target_family = "wasm")]
+    crate::web_layout::check("compute pipeline", info.label, &info.compute)?;
     context.faults.catch("compute pipeline", info.label, || {
         let stage = Stage::new(device, info.label, &info.compute);
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -59,6 +61,10 @@ pub(crate) unsafe fn create_render(
     let depth_stencil = info.depth_stencil.map(depth_stencil).transpose()?;
 
     let device = &context.device;
+    #[cfg(target_family = "wasm")]
+    for stage in std::iter::once(&info.vertex).chain(&info.fragment) {
+        crate::web_layout::check("render pipeline", info.label, stage)?;
+    }
     context.faults.catch("render pipeline", info.label, || {
         let vertex = Stage::new(device, info.label, &info.vertex);
         let fragment = info.fragment.as_ref().map(|stage| Stage::new(device, info.label, stage));

@@ -26,8 +26,9 @@ pub(crate) fn create(context: &Context, desc: &SamplerDesc) -> Result<wgpu::Samp
             Filter::Nearest => wgpu::MipmapFilterMode::Nearest,
             Filter::Linear => wgpu::MipmapFilterMode::Linear,
         },
-        lod_min_clamp: desc.lod[0],
-        lod_max_clamp: desc.lod[1],
+        // A browser takes no infinity.
+        lod_min_clamp: desc.lod[0].min(f32::MAX),
+        lod_max_clamp: desc.lod[1].min(f32::MAX),
         compare: desc.compare.map(convert::compare),
         anisotropy_clamp: desc.anisotropy,
         border_color: None,

@@ -146,6 +146,10 @@ async fn glsl_stages_draw_with_std140_uniforms(cx: &Cx) -> Outcome {
         Stages::FRAGMENT,
     )?;
     let desc = RenderPipelineDesc::new(&vertex).fragment_shader(&fragment).color(Format::Rgba8Unorm);
+    if cfg!(target_family = "wasm") {
+        cx.refused_naming(cx.render_pipeline(&desc), Rule::InvalidLayout, &["`Paint`"])?;
+        return skip("std140's padded arrays, which a browser's WGSL lacks");
+    }
     let (pipeline, target) = (cx.render_pipeline(&desc)?, cx.target(4, 4)?);
     let mut paint = pipeline.uniforms("Paint")?;
     paint.set("weights", [0.2, 0.4, 0.6])?.set("alpha", 1.0)?;
@@ -166,7 +170,12 @@ async fn glsl_pads_nested_structs_in_std140_and_not_in_std430(cx: &Cx) -> Outcom
         layout(binding = 1) buffer Out { float a; Leaf leaf; float b; float z; } found;
         void main() { Mid mid = given.mid; found.a = mid.a; found.leaf = mid.leaf; found.b = mid.b; found.z = given.z; }";
     let shader = Shader::from(Module::glsl("copy.comp", source, Stages::COMPUTE)?);
-    let pipeline = cx.compute_pipeline(&ComputePipelineDesc::new(&shader))?;
+    let pipeline = cx.compute_pipeline(&ComputePipelineDesc::new(&shader));
+    if cfg!(target_family = "wasm") {
+        cx.refused_naming(pipeline, Rule::InvalidLayout, &["`In`"])?;
+        return skip("std140's padded structs, which a browser's WGSL lacks");
+    }
+    let pipeline = pipeline?;
     // Each float is its own offset.
     let offsets: Vec<f32> = (0..20_u8).map(|word| f32::from(word * 4)).collect();
     let (given, found) = (cx.buffer_from(BufferUsage::UNIFORM, &offsets)?, cx.buffer(BufferUsage::STORAGE, 16)?);
