@@ -39,7 +39,7 @@ fn everything(device: Device) -> Result<(Vec<Box<dyn Any + Send>>, Readback)> {
     let buffer = device.buffer(BufferUsage::STORAGE, 4)?;
     let group = pipeline.group(0).bind("source", &view).bind("nearest", &sampler).bind("result", &buffer).build()?;
     let mut scale = pipeline.uniforms("scale")?;
-    scale.set("", 100.0f32)?;
+    scale.set(.., 100.0f32)?;
     let record = || {
         let mut encoder = device.encoder();
         encoder.compute().pipeline(&pipeline).group(&group).uniforms(&scale).dispatch(1, 1, 1);
@@ -72,7 +72,7 @@ fn everything(device: Device) -> Result<(Vec<Box<dyn Any + Send>>, Readback)> {
 }
 
 fn shuffle(orders: usize, open: impl Fn(&Options) -> Result<Box<dyn Backend>>) -> Result<()> {
-    let (options, mut runner) = (Options::default().driver_validation(true), TestRunner::deterministic());
+    let (options, mut runner) = (Options::default().driver_validation(), TestRunner::deterministic());
     for _ in 0..orders {
         let (backend, witness): (Arc<dyn Backend>, _) =
             (open(&options)?.into(), Witness(Arc::new(()), Calls::default()));

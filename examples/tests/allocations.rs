@@ -24,7 +24,7 @@ fn allocations_in_a_steady_frame(device: &Device) -> Result<u64> {
         let mut encoder = device.encoder();
         let mut pass = encoder.render(target.cleared(Color::BLACK));
         for (index, (group, mesh)) in objects.iter().enumerate() {
-            model.set("", [[index as f32; 4]; 4])?;
+            model.set(.., [[index as f32; 4]; 4])?;
             pass.pipeline(&pipeline).group(group).uniforms(&model).vertices(0, mesh).draw(0..3);
         }
         pass.end()?;

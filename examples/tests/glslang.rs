@@ -152,8 +152,7 @@ void main() { values[1] = params.weights[1] + params.turn[2][1] + params.light.p
 
 #[test]
 fn a_glsl_file_and_its_spirv_reflect_alike_and_run_on_both_backends() {
-    let devices =
-        [rhi_vulkan::open, rhi_wgpu::open].map(|open| open(&Options::default().driver_validation(true)).unwrap());
+    let devices = [rhi_vulkan::open, rhi_wgpu::open].map(|open| open(&Options::default().driver_validation()).unwrap());
     for (path, device) in
         glslang("kernel", KERNEL).iter().flat_map(|path| devices.iter().map(move |device| (path, device)))
     {

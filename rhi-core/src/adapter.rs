@@ -47,14 +47,14 @@ impl Options {
     }
 
     /// Runs the driver's validation too; read it with `Device::driver_messages`.
-    pub fn driver_validation(mut self, on: bool) -> Self {
-        self.driver_validation = on;
+    pub fn driver_validation(mut self) -> Self {
+        self.driver_validation = true;
         self
     }
 
     /// Refuses whatever a browser with WebGPU's defaults would refuse.
-    pub fn portable(mut self, on: bool) -> Self {
-        self.portable = on;
+    pub fn portable(mut self) -> Self {
+        self.portable = true;
         self
     }
 

@@ -74,6 +74,7 @@ impl BindingType {
 
 /// What sampling a texture yields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum SampleType {
     /// `f32`, from a format that can be filtered.
     Float,
@@ -100,6 +101,7 @@ pub enum SamplerType {
 
 /// What a shader does with a storage texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum StorageAccess {
     /// `read`.
     Read,

@@ -86,7 +86,7 @@ pub struct TextureShape {
     /// Its width, its height, and its depth or number of layers.
     pub size: [u32; 3],
     /// The number of mip levels.
-    pub mips: u32,
+    pub mip_count: u32,
     /// Samples in each texel: 1 or 4.
     pub samples: u32,
 }
@@ -94,11 +94,11 @@ pub struct TextureShape {
 impl TextureShape {
     /// A shape with one level and one sample.
     pub fn new(format: Format, dimension: Dimension, size: [u32; 3]) -> Self {
-        Self { format, dimension, size, mips: 1, samples: 1 }
+        Self { format, dimension, size, mip_count: 1, samples: 1 }
     }
 
     /// The number of array layers, which is 1 for a volume.
-    pub fn layers(&self) -> u32 {
+    pub fn layer_count(&self) -> u32 {
         if self.dimension == Dimension::D3 { 1 } else { self.size[2] }
     }
 
@@ -109,16 +109,16 @@ impl TextureShape {
     }
 
     /// The bytes in every level, layer and sample, before a driver pads them.
-    pub fn packed_bytes(&self) -> u64 {
+    pub fn tight_bytes(&self) -> u64 {
         let [block_width, block_height] = self.format.block_size();
-        let blocks = (0..self.mips).map(|mip| self.mip_size(mip)).map(|[width, height, depth]| {
+        let blocks = (0..self.mip_count).map(|mip| self.mip_size(mip)).map(|[width, height, depth]| {
             u64::from(width.div_ceil(block_width)) * u64::from(height.div_ceil(block_height)) * u64::from(depth)
         });
         blocks.sum::<u64>() * u64::from(self.format.block_bytes() * self.samples)
     }
 
     /// The number of levels in a full chain.
-    pub fn full_mips(&self) -> u32 {
+    pub fn full_mip_count(&self) -> u32 {
         let [width, height, depth] = self.size;
         let longest = match self.dimension {
             Dimension::D1 => 1,
@@ -131,6 +131,7 @@ impl TextureShape {
 
 /// What a sampler does outside the range 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Wrap {
     /// Repeats the edge texel.
     #[default]

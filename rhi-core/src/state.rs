@@ -333,9 +333,9 @@ impl DepthStencil {
         Self { compare, ..self }
     }
 
-    /// Sets whether passing fragments store their depth.
-    pub fn write(self, write: bool) -> Self {
-        Self { write, ..self }
+    /// Tests depth, but does not store it.
+    pub fn read_only_depth(self) -> Self {
+        Self { write: false, ..self }
     }
 
     /// Offsets depth: see [`DepthBias`].
@@ -370,7 +370,7 @@ impl From<Format> for DepthStencil {
 #[non_exhaustive]
 pub struct Multisample {
     /// Samples in each pixel: 1 or 4.
-    pub count: u32,
+    pub samples: u32,
     /// The samples that can be written.
     pub mask: u32,
     /// Turns the first output's alpha into coverage.
@@ -379,13 +379,13 @@ pub struct Multisample {
 
 impl Default for Multisample {
     fn default() -> Self {
-        Self { count: 1, mask: u32::MAX, alpha_to_coverage: false }
+        Self { samples: 1, mask: u32::MAX, alpha_to_coverage: false }
     }
 }
 
 /// When a vertex buffer moves to its next element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum VertexStep {
     /// For each vertex.
     #[default]
     Vertex,
@@ -414,7 +414,7 @@ pub struct VertexLayout {
     /// Bytes from one element to the next. With 0, every vertex reads the first.
     pub stride: u32,
     /// When it moves to the next element.
-    pub step: Step,
+    pub step: VertexStep,
     /// The inputs that it supplies.
     pub attributes: Vec<VertexAttribute>,
 }

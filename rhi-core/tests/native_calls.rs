@@ -76,7 +76,7 @@ fn a_steady_frame_with_per_draw_uniforms_creates_nothing() -> Result<()> {
         let mut pass = encoder.render(target.loaded());
         pass.pipeline(&pipeline).uniforms(&camera).group(&material).vertices(0, &mesh);
         for index in 0..10_000 {
-            object.set("", [index as f32; 4])?;
+            object.set(.., [index as f32; 4])?;
             pass.uniforms(object).draw(0..3);
         }
         pass.end()?;

@@ -90,9 +90,9 @@ fn std140_spreads_the_same_values_out() {
 #[test]
 fn the_empty_path_is_the_whole_value() {
     let mut tint = Block::new("tint", &Layout::new(&Type::VEC4F, Rules::WgslUniform).unwrap()).unwrap();
-    tint.set("", counting::<4>()).unwrap().set("w", 0.5).unwrap();
+    tint.set(.., counting::<4>()).unwrap().set("w", 0.5).unwrap();
     assert_eq!(floats(&tint), [1., 2., 3., 0.5]);
-    let error = tint.set("", 1.0).unwrap_err();
+    let error = tint.set(.., 1.0).unwrap_err();
     assert_eq!(
         error.to_string(),
         "uniforms `tint`: the whole value is vec4<f32>, but the value is f32.\nUse [f32; 4]."
@@ -192,12 +192,12 @@ proptest! {
         let numbers = &counting::<48>()[..len * columns * rows];
         let matrices: Vec<&[f32]> = numbers.chunks(columns * rows).collect();
         let nested: Vec<Vec<&[f32]>> = matrices.iter().map(|matrix| matrix.chunks(rows).collect()).collect();
-        if flat { block.set("", &matrices) } else { block.set("", &nested) }.unwrap();
+        if flat { block.set(.., &matrices) } else { block.set(.., &nested) }.unwrap();
 
         let stride = if rows == 2 && !std140 { 2 } else { 4 };
         let padded = numbers.chunks(rows).flat_map(|column| column.iter().copied().chain([0.; 2]).take(stride));
         prop_assert_eq!(floats(&block), padded.collect::<Vec<_>>());
-        prop_assert_eq!(block.get::<Vec<Vec<f32>>>("").unwrap(), matrices);
+        prop_assert_eq!(block.get::<Vec<Vec<f32>>>(..).unwrap(), matrices);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use ash::vk;
 use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
-use rhi_core::{ColorTarget, Compare, Cull, DepthBias, DepthStencil, Format, Result, StencilFace, Step, Winding};
+use rhi_core::{ColorTarget, Compare, Cull, DepthBias, DepthStencil, Format, Result, StencilFace, VertexStep, Winding};
 
 use crate::convert::{self, native};
 use crate::device::Gpu;
@@ -72,7 +72,7 @@ impl Pipeline {
         }
         let mask = [info.multisample.mask];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::from_raw(info.multisample.count))
+            .rasterization_samples(vk::SampleCountFlags::from_raw(info.multisample.samples))
             .sample_mask(&mask)
             .alpha_to_coverage_enable(info.multisample.alpha_to_coverage);
         let tests = info.depth_stencil.as_ref().map(depth_stencil).unwrap_or_default();
@@ -153,8 +153,8 @@ fn vertex_input(
     // A slot that supplies nothing is left out, so that it needs no buffer.
     for (binding, layout) in (0..).zip(info.vertex_layouts).filter(|(_, layout)| !layout.attributes.is_empty()) {
         let input_rate = match layout.step {
-            Step::Vertex => vk::VertexInputRate::VERTEX,
-            Step::Instance => vk::VertexInputRate::INSTANCE,
+            VertexStep::Vertex => vk::VertexInputRate::VERTEX,
+            VertexStep::Instance => vk::VertexInputRate::INSTANCE,
         };
         bindings.push(vk::VertexInputBindingDescription { binding, stride: layout.stride, input_rate });
         for attribute in &layout.attributes {

@@ -23,9 +23,10 @@ impl Samplers {
         let limits = &gpu.adapter.native_limits;
         let filter = |filter| if filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
         let [u, v, w] = desc.wrap.map(|wrap| match wrap {
-            Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
-            Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
-            Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+            Wrap::Clamp => Ok(vk::SamplerAddressMode::CLAMP_TO_EDGE),
+            Wrap::Repeat => Ok(vk::SamplerAddressMode::REPEAT),
+            Wrap::Mirror => Ok(vk::SamplerAddressMode::MIRRORED_REPEAT),
+            other => Err(call.driver(format_args!("this backend does not know {other:?}."))),
         });
         let create = vk::SamplerCreateInfo::default()
             .mag_filter(filter(desc.mag))
@@ -34,9 +35,9 @@ impl Samplers {
                 Filter::Nearest => vk::SamplerMipmapMode::NEAREST,
                 Filter::Linear => vk::SamplerMipmapMode::LINEAR,
             })
-            .address_mode_u(u)
-            .address_mode_v(v)
-            .address_mode_w(w)
+            .address_mode_u(u?)
+            .address_mode_v(v?)
+            .address_mode_w(w?)
             .min_lod(desc.lod[0])
             .max_lod(desc.lod[1])
             .anisotropy_enable(desc.anisotropy > 1 && gpu.adapter.enabled.v1_0.sampler_anisotropy == vk::TRUE)

@@ -36,7 +36,7 @@ impl Texture {
             Dimension::D3 => (vk::ImageType::TYPE_3D, depth),
         };
         let mut flags = vk::ImageCreateFlags::empty();
-        if shape.dimension == Dimension::D2 && width == height && shape.samples == 1 && shape.layers() >= 6 {
+        if shape.dimension == Dimension::D2 && width == height && shape.samples == 1 && shape.layer_count() >= 6 {
             flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
         }
         if shape.dimension == Dimension::D3 && info.usage.contains(TextureUsage::RENDER) {
@@ -48,8 +48,8 @@ impl Texture {
             .image_type(ty)
             .format(format)
             .extent(vk::Extent3D { width, height, depth })
-            .mip_levels(shape.mips)
-            .array_layers(shape.layers())
+            .mip_levels(shape.mip_count)
+            .array_layers(shape.layer_count())
             .samples(vk::SampleCountFlags::from_raw(shape.samples))
             .usage(convert::texture_usage(info.usage, shape.format) | copies);
 
@@ -64,7 +64,7 @@ impl Texture {
             let problem = format_args!("this adapter cannot make {shape:?} for {:?}.", info.usage);
             return Err(call.error(Rule::FormatUnsupported, problem, "Use another format, dimension or usage."));
         };
-        let least = shape.packed_bytes();
+        let least = shape.tight_bytes();
         if least > most {
             return Err(call.out_of_memory(format_args!("it needs {least} bytes, and one texture holds {most}.")));
         }

@@ -153,7 +153,7 @@ impl List {
         let shape = &texture.shape;
         let [block_width, block_height] = shape.format.block_size();
         let mut copies = Vec::new();
-        for mip in 0..shape.mips {
+        for mip in 0..shape.mip_count {
             let [width, height, depth] = shape.mip_size(mip);
             let rows = Zeros::SIZE / (width.div_ceil(block_width) * shape.format.block_bytes());
             let (band, images) = (rows * block_height, (rows / height.div_ceil(block_height)).max(1));

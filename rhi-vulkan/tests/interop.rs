@@ -16,7 +16,7 @@ const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
 };
 
 fn validated() -> Result<Device> {
-    open(&Options::default().driver_validation(true))
+    open(&Options::default().driver_validation())
 }
 
 /// Runs native commands, followed by the barrier that the contract asks for, and waits for them.

@@ -14,7 +14,7 @@ fn driver_validation_without_its_layer_is_refused_and_a_plain_device_opens() {
         let child = Command::new(std::env::current_exe().unwrap()).env("VK_LAYER_PATH", &empty).status();
         return assert!(child.unwrap().success());
     }
-    let error = rhi_vulkan::open(&Options::default().driver_validation(true)).unwrap_err();
+    let error = rhi_vulkan::open(&Options::default().driver_validation()).unwrap_err();
     assert_eq!(error.rule(), Rule::NoValidationLayer);
     assert!(error.fix().contains("vulkan-validationlayers"), "{error}");
     rhi_vulkan::open(&Options::default()).unwrap();

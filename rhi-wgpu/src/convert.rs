@@ -105,6 +105,7 @@ pub(crate) fn aspect(aspect: Aspect) -> wgpu::TextureAspect {
         Aspect::All => wgpu::TextureAspect::All,
         Aspect::Depth => wgpu::TextureAspect::DepthOnly,
         Aspect::Stencil => wgpu::TextureAspect::StencilOnly,
+        other => unreachable!("{other:?} belongs to no format that this backend knows"),
     }
 }
 

@@ -67,29 +67,33 @@ fn layout_entry((entry, &size): (&LayoutEntry, &u64)) -> Result<wgpu::BindGroupL
 
     let min_binding_size = wgpu::BufferSize::new(size);
     let buffer = |ty, has_dynamic_offset| wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
-    let texture = |sample, view_dimension, multisampled: bool| wgpu::BindingType::Texture {
-        sample_type: match sample {
-            SampleType::Float => wgpu::TextureSampleType::Float { filterable: !multisampled },
-            SampleType::UnfilterableFloat => wgpu::TextureSampleType::Float { filterable: false },
-            SampleType::Depth => wgpu::TextureSampleType::Depth,
-            SampleType::Uint => wgpu::TextureSampleType::Uint,
-            SampleType::Sint => wgpu::TextureSampleType::Sint,
-        },
-        view_dimension,
-        multisampled,
+    let texture = |sample, view_dimension, multisampled: bool| {
+        Ok(wgpu::BindingType::Texture {
+            sample_type: match sample {
+                SampleType::Float => wgpu::TextureSampleType::Float { filterable: !multisampled },
+                SampleType::UnfilterableFloat => wgpu::TextureSampleType::Float { filterable: false },
+                SampleType::Depth => wgpu::TextureSampleType::Depth,
+                SampleType::Uint => wgpu::TextureSampleType::Uint,
+                SampleType::Sint => wgpu::TextureSampleType::Sint,
+                other => return Err(convert::unknown(other)),
+            },
+            view_dimension,
+            multisampled,
+        })
     };
     let ty = match entry.ty {
         BindingType::Uniform { dynamic } => buffer(wgpu::BufferBindingType::Uniform, dynamic),
         BindingType::Storage { writable, dynamic } => {
             buffer(wgpu::BufferBindingType::Storage { read_only: !writable }, dynamic)
         }
-        BindingType::Texture { dimension, sample } => texture(sample, convert::view_dimension(dimension), false),
-        BindingType::MultisampledTexture { sample } => texture(sample, wgpu::TextureViewDimension::D2, true),
+        BindingType::Texture { dimension, sample } => texture(sample, convert::view_dimension(dimension), false)?,
+        BindingType::MultisampledTexture { sample } => texture(sample, wgpu::TextureViewDimension::D2, true)?,
         BindingType::StorageTexture { dimension, format, access } => wgpu::BindingType::StorageTexture {
             access: match access {
                 StorageAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
                 StorageAccess::Write => wgpu::StorageTextureAccess::WriteOnly,
                 StorageAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
+                other => return Err(convert::unknown(other)),
             },
             format: convert::format(format)?,
             view_dimension: convert::view_dimension(dimension),

@@ -2,8 +2,8 @@
 
 use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
 use rhi_core::{
-    BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Step, Topology,
-    VertexLayout, Winding,
+    BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Topology,
+    VertexLayout, VertexStep, Winding,
 };
 
 use crate::convert;
@@ -49,8 +49,8 @@ pub(crate) unsafe fn create_render(
             (!attributes.is_empty()).then_some(wgpu::VertexBufferLayout {
                 array_stride: layout.stride.into(),
                 step_mode: match layout.step {
-                    Step::Vertex => wgpu::VertexStepMode::Vertex,
-                    Step::Instance => wgpu::VertexStepMode::Instance,
+                    VertexStep::Vertex => wgpu::VertexStepMode::Vertex,
+                    VertexStep::Instance => wgpu::VertexStepMode::Instance,
                 },
                 attributes,
             })
@@ -87,7 +87,7 @@ pub(crate) unsafe fn create_render(
             primitive,
             depth_stencil,
             multisample: wgpu::MultisampleState {
-                count: info.multisample.count,
+                count: info.multisample.samples,
                 mask: info.multisample.mask.into(),
                 alpha_to_coverage_enabled: info.multisample.alpha_to_coverage,
             },

@@ -6,10 +6,11 @@ use crate::convert;
 use crate::device::Context;
 
 pub(crate) fn create(context: &Context, desc: &SamplerDesc) -> Result<wgpu::Sampler> {
-    let [address_mode_u, address_mode_v, address_mode_w] = desc.wrap.map(|wrap| match wrap {
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+    let [u, v, w] = desc.wrap.map(|wrap| match wrap {
+        Wrap::Clamp => Ok(wgpu::AddressMode::ClampToEdge),
+        Wrap::Repeat => Ok(wgpu::AddressMode::Repeat),
+        Wrap::Mirror => Ok(wgpu::AddressMode::MirrorRepeat),
+        other => Err(convert::unknown(other)),
     });
     let [mag_filter, min_filter] = [desc.mag, desc.min].map(|filter| match filter {
         Filter::Nearest => wgpu::FilterMode::Nearest,
@@ -17,9 +18,9 @@ pub(crate) fn create(context: &Context, desc: &SamplerDesc) -> Result<wgpu::Samp
     });
     let desc = wgpu::SamplerDescriptor {
         label: None,
-        address_mode_u,
-        address_mode_v,
-        address_mode_w,
+        address_mode_u: u?,
+        address_mode_v: v?,
+        address_mode_w: w?,
         mag_filter,
         min_filter,
         mipmap_filter: match desc.mip {

@@ -33,7 +33,7 @@ impl Texture {
         let desc = wgpu::TextureDescriptor {
             label: convert::label(info.label),
             size: convert::extent(shape.size),
-            mip_level_count: shape.mips,
+            mip_level_count: shape.mip_count,
             sample_count: shape.samples,
             dimension: convert::dimension(shape.dimension),
             format: convert::format(shape.format)?,

@@ -69,7 +69,7 @@ pub fn texture_from_web<'a>(
     const CALL: &str = "create texture";
     let image = image.into();
     image.require_pixels(CALL)?;
-    let (desc, flip_y) = native::describe_image(options.usage(TextureUsage::RENDER), image.size);
+    let (desc, flip_y) = native::describe_image(options.extra_usage(TextureUsage::RENDER), image.size);
     let texture = device.texture(&desc)?;
     copy(CALL, &texture, image, flip_y)?;
     Ok(texture)
@@ -114,7 +114,7 @@ fn copy(call: &str, texture: &Texture, image: WebImage, flip_y: bool) -> Result<
         refuse(Rule::InvalidCopy, &format!("the browser cannot read the image: {}", cause.message()), fix)
     })?;
 
-    if shape.mips > 1 {
+    if shape.mip_count > 1 {
         let mut encoder = device.encoder();
         encoder.generate_mips(texture)?;
         device.submit(encoder)?;

@@ -122,7 +122,7 @@ fn imports_keep_their_contents_take_the_rhis_writes_and_stay_their_owners() -> R
     {
         let device = owner.adopted()?;
         let (texture, buffer) =
-            (import_texture(&device, &their_texture, "")?, import_buffer(&device, &their_buffer, "")?);
+            (import_texture(&device, &their_texture, "theirs")?, import_buffer(&device, &their_buffer, "theirs")?);
         assert_eq!(buffer.usage(), BufferUsage::UNIFORM);
         let shader = device.shader(
             "@group(0) @binding(0) var<uniform> paint: vec4f;
@@ -176,7 +176,7 @@ fn each_side_hears_only_of_its_own_errors() -> Result<()> {
     assert_eq!((owner.heard().len(), device.driver_messages().len()), (1, 0));
 
     let theirs = owner.buffer(BufferUsages::COPY_SRC | BufferUsages::COPY_DST, 8);
-    let ours = import_buffer(&device, &theirs, "")?;
+    let ours = import_buffer(&device, &theirs, "theirs")?;
     theirs.destroy();
     let scope = owner.device.push_error_scope(wgpu::ErrorFilter::Validation);
     assert_eq!(rule(ours.read().wait()), Some(Rule::Driver));

@@ -213,7 +213,7 @@ fn a_triangle_lands_in_a_volume_s_slice_with_the_default_blend_constant() {
                 vertex_layouts: &[],
                 primitive,
                 colors: &[Some(ColorTarget::new(format).blend(blend))],
-                depth_stencil: Some(test.write(false)),
+                depth_stencil: Some(test.read_only_depth()),
                 multisample: Multisample::default(),
             }))
         });
@@ -244,7 +244,7 @@ fn cube_faces_and_the_edges_of_compressed_levels_read_back() {
                 continue;
             }
             let mut shape = TextureShape::new(format, Dimension::D2, [side, side, 6]);
-            shape.mips = 2;
+            shape.mip_count = 2;
             let face = place(rig.texture(shape, TextureUsage::SAMPLED, ViewDimension::Cube), 1, 4);
             let bytes: Vec<u8> = (0..272).map(|i| (i % 251) as u8).collect();
             let buffer = rig.buffer(272, BufferUsage::empty(), Memory::Upload);

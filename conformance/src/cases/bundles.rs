@@ -31,7 +31,7 @@ pub fn cases(group: &mut Group) {
 async fn a_bundle_runs_in_each_pass_after_its_objects_are_dropped(cx: &Cx) -> Outcome {
     let (marks, own) = (Marks::new(cx)?, Marks::new(cx)?);
     let indices = cx.buffer_from(BufferUsage::INDEX, &[6u16, 7, 8])?;
-    let mut draws = cx.labelled_bundle_encoder("marks");
+    let mut draws = cx.labeled_bundle_encoder("marks");
     draws.pipeline(&own.pipeline).vertices(0, &own.mesh).push_debug_group("group").draw(vertices(0));
     draws.indices(&indices, IndexFormat::Uint16).draw_indexed_instanced(0..3, 3, 0..2).pop_debug_group();
     let bundle = draws.finish()?;
@@ -48,10 +48,10 @@ async fn a_bundle_runs_in_each_pass_after_its_objects_are_dropped(cx: &Cx) -> Ou
 async fn a_bundle_inherits_the_scissor_and_leaves_bindings_alone(cx: &Cx) -> Outcome {
     let (pipeline, marks) = (cx.cover(PAINT, Format::Rgba8Unorm)?, Marks::new(cx)?);
     let (mut paint, mut draws) = (pipeline.uniforms("paint")?, cx.bundle_encoder());
-    paint.set("", unit([10, 0, 0, 0]))?;
+    paint.set(.., unit([10, 0, 0, 0]))?;
     draws.pipeline(&pipeline).uniforms(&paint).vertices(0, marks.mesh.slice(24..)).draw(0..3);
     let bundle = draws.finish()?;
-    paint.set("", unit([20, 0, 0, 0]))?;
+    paint.set(.., unit([20, 0, 0, 0]))?;
     cx.render(&marks, |pass| {
         pass.pipeline(&pipeline).uniforms(&paint).scissor(0, 0, 1, 1).draw(0..3);
         pass.scissor(1, 0, 1, 1).bundle(&bundle).scissor(2, 0, 1, 1).draw(0..3);
@@ -73,7 +73,7 @@ async fn a_bundle_keeps_the_uniforms_of_each_draw(cx: &Cx) -> Outcome {
     let (mut pixel, mut draws) = (pipeline.uniforms("pixel")?, cx.bundle_encoder());
     draws.pipeline(&pipeline);
     for x in 0..WIDTH {
-        pixel.set("", x)?;
+        pixel.set(.., x)?;
         draws.uniforms(&pixel).draw(0..1);
     }
     let bundle = draws.finish()?;
@@ -181,7 +181,8 @@ async fn a_bundle_is_checked_as_a_pass_is(cx: &Cx) -> Outcome {
 async fn a_bundle_that_does_not_suit_its_pass_is_refused(cx: &Cx) -> Outcome {
     let (target, depth) = (cx.target(1, 1)?, cx.texture(&TextureDesc::target(Format::Depth32Float, 1, 1))?);
     let bundle = |cx: &Cx, write| {
-        let depth = DepthStencil::new(Format::Depth32Float).compare(Compare::Always).write(write);
+        let depth = DepthStencil::new(Format::Depth32Float).compare(Compare::Always);
+        let depth = if write { depth } else { depth.read_only_depth() };
         let pipeline = cx.render_pipeline(&cx.cover_desc(SOLID_GREEN)?.color(Format::Rgba8Unorm).depth(depth))?;
         let mut draws = cx.bundle_encoder();
         draws.pipeline(&pipeline).draw(0..3);

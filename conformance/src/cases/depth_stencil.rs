@@ -61,7 +61,7 @@ fn depth_only(cx: &Cx, state: impl Into<DepthStencil>) -> Result<RenderPipelineD
 }
 
 fn with_stencil(format: Format, face: StencilFace) -> DepthStencil {
-    DepthStencil::new(format).compare(Compare::Always).write(false).stencil(face, face)
+    DepthStencil::new(format).compare(Compare::Always).read_only_depth().stencil(face, face)
 }
 
 /// Draws all of `corners`, to depth and stencil alone or beside a colour target.
@@ -153,7 +153,7 @@ async fn read_only_depth_is_tested_while_sampled(cx: &Cx, format: Format) -> Out
     let depth = attachment(cx, format)?;
     draw(cx, &depth_only(cx, format)?, cleared(&depth, 0.8, 0).into(), &columns(0, 4, 0.25, ZERO), 0)?;
     let (state, tested) =
-        (DepthStencil::new(format).write(false), depth.loaded().read_only_depth().read_only_stencil());
+        (DepthStencil::new(format).read_only_depth(), depth.loaded().read_only_depth().read_only_stencil());
     let image = shade(cx, "texture_2d<f32>", LOADED_DEPTH, state, &depth, tested).await?;
     image.is(EXACT, |x, _| if x < 4 { ZERO } else { [204; 4] })?;
     close(&depths_of(cx, &depth).await?, &halves(0.25, 0.8), ROUNDED)
@@ -304,7 +304,7 @@ async fn depth_after(cx: &Cx, desc: &RenderPipelineDesc, corners: &[Vertex]) -> 
 }
 
 async fn a_test_without_writes_keeps_depth(cx: &Cx) -> Outcome {
-    let desc = depth_only(cx, DepthStencil::new(Format::Depth32Float).write(false))?;
+    let desc = depth_only(cx, DepthStencil::new(Format::Depth32Float).read_only_depth())?;
     same(depth_after(cx, &desc, &columns(0, 8, 0.5, ZERO)).await?, [1.0; 8])
 }
 
@@ -345,7 +345,8 @@ async fn written_depth_is_clamped_to_the_viewports_range(cx: &Cx) -> Outcome {
 
 async fn outside_the_range(cx: &Cx, clamp: bool) -> Outcome<Vec<f32>> {
     let (depth, state) = (attachment(cx, Format::Depth32Float)?, DepthStencil::new(Format::Depth32Float));
-    let desc = depth_only(cx, state.compare(Compare::Always))?.depth_clamp(clamp);
+    let desc = depth_only(cx, state.compare(Compare::Always))?;
+    let desc = if clamp { desc.depth_clamp() } else { desc };
     let corners = [columns(0, 4, -0.5, ZERO), columns(4, 8, 1.5, ZERO)];
     draw(cx, &desc, depth.cleared_depth(0.5).into(), corners.as_flattened(), 0)?;
     read_depths(cx, &depth).await

@@ -32,7 +32,7 @@ const USES: [(Features, Use); 23] = [
     (Features::DEPTH32_STENCIL8, |cx| texture(cx, TextureDesc::target(Format::Depth32FloatStencil8, 1, 1))),
     (Features::TWIN_VIEWS, |cx| texture(cx, TextureDesc::new(Format::Rgba8Unorm, 1, 1).twin_views())),
     (Features::CUBE_ARRAYS, |cx| texture(cx, TextureDesc::cube_array(Format::R8Unorm, 1, 1))),
-    (Features::DEPTH_CLAMP, |cx| cx.render_pipeline(&mesh(cx)?.depth_clamp(true)).map(drop)),
+    (Features::DEPTH_CLAMP, |cx| cx.render_pipeline(&mesh(cx)?.depth_clamp()).map(drop)),
     (Features::SHADER_F16, |cx| kernel(cx, "enable f16;", "f16(out) * 2")),
     (Features::SUBGROUPS, |cx| kernel(cx, "", "subgroupAdd(out)")),
     (Features::IMMEDIATES, |cx| kernel(cx, "var<immediate> given: u32;", "given")),

@@ -2,7 +2,7 @@
 
 use rhi_core::{
     BufferUsage, DrawArgs, DrawIndexedArgs, Features, Format, IndexFormat, Indirect, RenderPipelineDesc, Rule,
-    VertexBuffer,
+    VertexBufferDesc,
 };
 
 use super::marks::{MARKS, Marks, mark, vertices};
@@ -98,8 +98,8 @@ async fn a_draw_past_its_instances_is_left_out(cx: &Cx) -> Outcome {
     )?;
     let desc = RenderPipelineDesc::new(&shader).color(Format::Rgba8Unorm);
     let desc = desc
-        .vertex_buffer(VertexBuffer::per_vertex().attribute("position"))
-        .vertex_buffer(VertexBuffer::per_instance().attribute("shift"));
+        .vertex_buffer(VertexBufferDesc::per_vertex().attribute("position"))
+        .vertex_buffer(VertexBufferDesc::per_instance().attribute("shift"));
     let (marks, pipeline) = (Marks::new(cx)?, cx.render_pipeline(&desc)?);
     let shifts = cx.buffer_from(BufferUsage::VERTEX, &[0.0f32, 1.0, 2.0])?;
     let draw = |pixel, first_instance, instance_count| DrawArgs { first_instance, instance_count, ..mark(pixel) };
@@ -227,7 +227,7 @@ async fn a_dispatch_uses_the_counts_that_the_last_one_wrote(cx: &Cx) -> Outcome 
     let source = cx.storage(&[9u32, 2, 3, 4])?;
     let writes = copy.group(0).bind("source", &source).bind("copy", &counts).build()?;
     let (adds, mut step) = (add.group(0).bind("total", &total).build()?, add.uniforms("step")?);
-    step.set("", 10u32)?;
+    step.set(.., 10u32)?;
     cx.compute(|pass| {
         pass.pipeline(&copy).group(&writes).dispatch(4, 1, 1);
         pass.pipeline(&add).group(&adds).uniforms(&step);

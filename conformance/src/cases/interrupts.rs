@@ -61,11 +61,11 @@ async fn uniforms_survive_a_pass_that_fills_their_chunk(cx: &Cx) -> Outcome {
     let mut paint = pipeline.uniforms("paint")?;
     cx.record(|encoder| {
         let mut pass = encoder.render(target.loaded());
-        paint.set("", unit(GREEN))?;
+        paint.set(.., unit(GREEN))?;
         pass.pipeline(&pipeline).uniforms(&paint);
         pass.interrupt(|encoder| {
             let mut inner = encoder.render(other.loaded());
-            paint.set("", unit(RED))?;
+            paint.set(.., unit(RED))?;
             (0..20_000).for_each(|_| _ = inner.uniforms(&paint));
             inner.pipeline(&pipeline).draw(0..3);
             inner.end()
@@ -116,7 +116,7 @@ async fn resolved_at_the_end(cx: &Cx, usage: TextureUsage) -> Outcome {
     let (add, samples) = (cx.render_pipeline(&add)?, multisampled(cx, usage)?);
     let (target, midway) = (cx.target(2, 2)?, cx.target(2, 2)?);
     let mut paint = add.uniforms("paint")?;
-    paint.set("", unit(GREEN))?;
+    paint.set(.., unit(GREEN))?;
     cx.record(|encoder| {
         let mut pass = encoder.render(samples.cleared(unit(RED)).resolve(&target).discard());
         pass.interrupt(|encoder| encoder.copy_texture(&target, &midway))?;

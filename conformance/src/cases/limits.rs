@@ -2,7 +2,8 @@
 
 use rhi_core::{
     BindingType, BufferUsage, Format, LayoutEntry, Limits, RenderPassDesc, RenderPipelineDesc, Result, Rule,
-    SampleType, SamplerType, Stages, StorageAccess, TextureDesc, Topology, VertexBuffer, VertexFormat, ViewDimension,
+    SampleType, SamplerType, Stages, StorageAccess, TextureDesc, Topology, VertexBufferDesc, VertexFormat,
+    ViewDimension,
 };
 
 use super::shaders::GREEN_MESH;
@@ -126,13 +127,13 @@ pub fn cases(group: &mut Group) {
         kernel(cx, &format!("@group(0) @binding(0) var<storage> a: array<u32, {}>", n / 4), "_ = a[0] + 1")
     });
     add(group, limit!(max_vertex_buffers), 1, |cx, n| {
-        let slot = |desc: RenderPipelineDesc, _| desc.vertex_buffer(VertexBuffer::per_vertex());
-        let desc = (1..n).fold(inputs(cx, 1)?, slot).vertex_buffer(VertexBuffer::per_vertex().attribute("a0"));
+        let slot = |desc: RenderPipelineDesc, _| desc.vertex_buffer(VertexBufferDesc::per_vertex());
+        let desc = (1..n).fold(inputs(cx, 1)?, slot).vertex_buffer(VertexBufferDesc::per_vertex().attribute("a0"));
         cx.render_pipeline(&desc).map(drop)
     });
     add(group, limit!(max_vertex_attributes), 1, |cx, n| cx.render_pipeline(&inputs(cx, n)?).map(drop));
     add(group, limit!(max_vertex_stride), 4, |cx, n| {
-        let buffer = VertexBuffer::per_vertex().attribute_at("position", VertexFormat::Float32, n - 4).stride(n);
+        let buffer = VertexBufferDesc::per_vertex().attribute_at("position", VertexFormat::Float32, n - 4).stride(n);
         cx.render_pipeline(&RenderPipelineDesc::new(&cx.shader(GREEN_MESH)?).color(R8).vertex_buffer(buffer)).map(drop)
     });
     add(group, limit!(max_inter_stage_variables), 1, |cx, n| varyings(cx, n, Topology::Triangles));

@@ -88,11 +88,11 @@ async fn each_labelled_pass_has_a_time(cx: &Cx) -> Outcome {
     )?;
     let (marks, count, mut encoder) = (Marks::new(cx)?, cx.storage(&[0u32])?, cx.encoder());
     let group = busy.group(0).bind("count", &count).build()?;
-    encoder.labelled_compute("too early").end()?;
+    encoder.labeled_compute("too early").end()?;
     let times = encoder.time_passes()?;
     let mut pass = encoder.render(RenderPassDesc::from(&marks).label("scene"));
     pass.interrupt(|encoder| {
-        encoder.labelled_compute("busy").pipeline(&busy).group(&group).dispatch(1, 1, 1);
+        encoder.labeled_compute("busy").pipeline(&busy).group(&group).dispatch(1, 1, 1);
         encoder.compute().end()
     })?;
     pass.split(2, |_| ())?;
@@ -112,7 +112,7 @@ async fn more_passes_are_timed_than_a_native_pool_holds(cx: &Cx) -> Outcome {
     cx.needs(Features::TIMESTAMPS)?;
     let (labels, mut encoder) = (Vec::from_iter((0..2050).map(|pass| pass.to_string())), cx.encoder());
     let times = encoder.time_passes()?;
-    labels.iter().try_for_each(|label| encoder.labelled_compute(label).end())?;
+    labels.iter().try_for_each(|label| encoder.labeled_compute(label).end())?;
     cx.submit(encoder)?;
     same_items(&Vec::from_iter(times.get().await?.into_iter().map(|time| time.label)), &labels)
 }

@@ -279,7 +279,7 @@ async fn a_shader_can_mask_samples(cx: &Cx) -> Outcome {
 async fn alpha_becomes_coverage(cx: &Cx) -> Outcome {
     // Between the ends, which samples are covered and how many is the GPU's choice.
     for (alpha, allowed) in [(0.0, 0..=0), (0.5, 1..=3), (1.0, 4..=4)] {
-        let samples = samples_of(cx, cx.cover_desc(&red_with_alpha(alpha))?.alpha_to_coverage(true)).await?;
+        let samples = samples_of(cx, cx.cover_desc(&red_with_alpha(alpha))?.alpha_to_coverage()).await?;
         let covered = samples.iter().filter(|red| **red > 0.0).count();
         holds(allowed.contains(&covered), format_args!("alpha {alpha} covers {allowed:?} samples, not {covered}"))?;
     }

@@ -29,7 +29,7 @@ pub fn cases(group: &mut Group) {
 
 async fn a_forgotten_render_pass_spoils_only_its_encoder(cx: &Cx) -> Outcome {
     let (green, target) = (cx.cover(SOLID_GREEN, Format::Rgba8Unorm)?, cx.target(2, 2)?);
-    let mut encoder = cx.labelled_encoder("leaky");
+    let mut encoder = cx.labeled_encoder("leaky");
     let mut pass = encoder.render(target.cleared(unit(RED)));
     pass.pipeline(&green).draw(0..3);
     std::mem::forget(pass);

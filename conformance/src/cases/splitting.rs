@@ -36,7 +36,7 @@ async fn parts_draw_in_order_whichever_ends_first(cx: &Cx) -> Outcome {
     let (pipeline, marks) = (cx.cover(PAINT, Format::Rgba8Unorm)?, Marks::new(cx)?);
     let paint = |red: u8| {
         let mut paint = pipeline.uniforms("paint")?;
-        paint.set("", unit([red, 0, 0, 0]))?;
+        paint.set(.., unit([red, 0, 0, 0]))?;
         Ok(paint)
     };
     let paints = [10, 20, 30, 40, 50].map(paint).into_iter().collect::<rhi_core::Result<Vec<_>>>()?;
@@ -66,7 +66,7 @@ async fn parts_share_samples_that_are_resolved_at_the_end(cx: &Cx) -> Outcome {
     let (samples, target) =
         (cx.texture(&desc.usage(TextureUsage::RENDER | TextureUsage::TRANSIENT))?, cx.target(3, 1)?);
     let mut paint = pipeline.uniforms("paint")?;
-    paint.set("", unit(GREEN))?;
+    paint.set(.., unit(GREEN))?;
     cx.render(samples.cleared(unit(RED)).resolve(&target), |pass| {
         _ = pass.split(2, |parts| {
             on_threads(parts, |x, part| _ = part.pipeline(&pipeline).uniforms(&paint).scissor(x, 0, 1, 1).draw(0..3));

@@ -28,11 +28,11 @@ async fn two_draws_around_a_set_see_two_values(cx: &Cx) -> Outcome {
     let mut paint = pipeline.uniforms("paint")?;
     let mut encoder = cx.encoder();
     let mut pass = encoder.render(target.loaded());
-    paint.set("", unit(RED))?;
+    paint.set(.., unit(RED))?;
     pass.pipeline(&pipeline).uniforms(&paint).draw(0..3);
-    paint.set("", unit(GREEN))?;
+    paint.set(.., unit(GREEN))?;
     pass.scissor(1, 0, 1, 1).uniforms(&paint).draw(0..3);
-    paint.set("", unit(BLUE))?;
+    paint.set(.., unit(BLUE))?;
     pass.end()?;
     cx.submit(encoder)?;
     let image = cx.image(&target).await?;
@@ -52,7 +52,7 @@ async fn a_value_outlasts_a_change_of_pipeline(cx: &Cx) -> Outcome {
     let (plain, target) = painter(cx, 2)?;
     let swapped = cx.cover(&PAINT.replace("return paint", "return paint.bgra"), Format::Rgba8Unorm)?;
     let mut paint = plain.uniforms("paint")?;
-    paint.set("", unit(RED))?;
+    paint.set(.., unit(RED))?;
     cx.render(target.loaded(), |pass| {
         pass.pipeline(&plain).uniforms(&paint).draw(0..3);
         pass.pipeline(&swapped).scissor(1, 0, 1, 1).draw(0..3);
@@ -76,7 +76,7 @@ async fn uniforms_share_a_group_with_a_texture(cx: &Cx) -> Outcome {
     cx.record(|encoder| {
         let mut pass = encoder.render(target.loaded());
         for x in 0..4 {
-            extra.set("", unit([0, x as u8 + 1, 0, 0]))?;
+            extra.set(.., unit([0, x as u8 + 1, 0, 0]))?;
             pass.pipeline(&pipeline).uniforms(&extra).group(&groups[x as usize % 2]).scissor(x, 0, 1, 1).draw(0..3);
         }
         pass.end()
@@ -96,7 +96,7 @@ async fn a_value_stays_bound_while_another_fills_many_chunks(cx: &Cx) -> Outcome
         Format::Rgba8Unorm,
     )?;
     let (mut frame, mut object) = (pipeline.uniforms("frame")?, pipeline.uniforms("object")?);
-    frame.set("", unit([0, 0, 9, 255]))?;
+    frame.set(.., unit([0, 0, 9, 255]))?;
     let target = cx.target(DRAWS, 1)?;
     cx.record(|encoder| {
         let mut pass = encoder.render(target.loaded());
@@ -115,7 +115,7 @@ async fn encoders_that_record_together_keep_their_own_values(cx: &Cx) -> Outcome
     let mut paint = pipeline.uniforms("paint")?;
     let mut encoders = [cx.encoder(), cx.encoder()];
     for (x, (encoder, color)) in (0..).zip(encoders.iter_mut().zip([RED, GREEN])) {
-        paint.set("", unit(color))?;
+        paint.set(.., unit(color))?;
         encoder.render(target.loaded()).pipeline(&pipeline).uniforms(&paint).scissor(x, 0, 1, 1).draw(0..3);
     }
     cx.submit_all(encoders.into_iter().rev())?;
@@ -126,7 +126,7 @@ async fn frames_in_flight_keep_their_own_values(cx: &Cx) -> Outcome {
     let (pipeline, target) = painter(cx, 50)?;
     let mut paint = pipeline.uniforms("paint")?;
     for x in 0..50 {
-        paint.set("", unit([x as u8, 0, 0, 255]))?;
+        paint.set(.., unit([x as u8, 0, 0, 255]))?;
         cx.render(target.loaded(), |pass| {
             _ = pass.pipeline(&pipeline).uniforms(&paint).scissor(x, 0, 1, 1).draw(0..3)
         })?;

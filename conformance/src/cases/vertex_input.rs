@@ -2,7 +2,7 @@
 
 use rhi_core::{
     Buffer, BufferUsage, Format, IndexFormat, RenderPass, RenderPipelineDesc, Result, TextureDesc, Topology,
-    VertexBuffer, VertexFormat,
+    VertexBufferDesc, VertexFormat,
 };
 
 use super::formats::conversion;
@@ -54,7 +54,7 @@ async fn plotted(cx: &Cx, desc: &RenderPipelineDesc, draws: &dyn Fn(&mut RenderP
 }
 
 /// The number that each vertex read as `a`, in the column of its vertex number.
-async fn numbers(cx: &Cx, buffers: &[VertexBuffer], draws: &dyn Fn(&mut RenderPass)) -> Outcome<Vec<u32>> {
+async fn numbers(cx: &Cx, buffers: &[VertexBufferDesc], draws: &dyn Fn(&mut RenderPass)) -> Outcome<Vec<u32>> {
     let desc = plot(cx, "@location(0) a: u32", "v % 8", "vec4(a)")?;
     let desc = buffers.iter().cloned().fold(desc, RenderPipelineDesc::vertex_buffer);
     Ok(plotted(cx, &desc, draws).await?.iter().map(|value| value[0]).collect())
@@ -73,7 +73,7 @@ async fn a_shader_reads_each_value(cx: &Cx, format: VertexFormat) -> Outcome {
         element[offset..][..texel.bytes].copy_from_slice(attribute);
     }
     let desc = plot(cx, &format!("@location(3) a: vec4<{scalar}>"), "v", "bitcast<vec4u>(a)")?
-        .vertex_buffer(VertexBuffer::per_vertex().attribute_at("a", format, offset as u32).stride(24));
+        .vertex_buffer(VertexBufferDesc::per_vertex().attribute_at("a", format, offset as u32).stride(24));
     let buffer = cx.buffer_from(BufferUsage::VERTEX, &data)?;
     let read = from_words(scalar, &plotted(cx, &desc, &|pass| _ = pass.vertices(0, &buffer).draw(0..WIDTH)).await?);
     close(&texel.steps(&read), &texel.steps(&texel.decode(&bytes)), conversion(&texel))
@@ -116,8 +116,8 @@ async fn a_first_vertex_counts_in_the_index_and_the_buffer(cx: &Cx) -> Outcome {
 
 async fn a_first_instance_counts_in_the_index_and_the_buffer(cx: &Cx) -> Outcome {
     let desc = plot(cx, "@location(0) a: u32, @location(1) b: u32", "n", "vec4(a, b, v, n)")?
-        .vertex_buffer(VertexBuffer::per_vertex().attribute("a"))
-        .vertex_buffer(VertexBuffer::per_instance().attribute("b"));
+        .vertex_buffer(VertexBufferDesc::per_vertex().attribute("a"))
+        .vertex_buffer(VertexBufferDesc::per_instance().attribute("b"));
     let (buffer, indices) = (tens(cx)?, index_buffer(cx, IndexFormat::Uint16, &[4])?);
     let draws = |pass: &mut RenderPass| {
         pass.vertices(0, &buffer).vertices(1, &buffer).draw_instanced(3..4, 1..3);
@@ -137,12 +137,12 @@ async fn vertex_and_instance_numbers_may_be_huge(cx: &Cx) -> Outcome {
 }
 
 async fn a_stride_of_zero_repeats_the_first_element(cx: &Cx) -> Outcome {
-    let (layout, one) = (VertexBuffer::per_vertex().attribute("a").stride(0), tens(cx)?);
+    let (layout, one) = (VertexBufferDesc::per_vertex().attribute("a").stride(0), tens(cx)?);
     same(numbers(cx, &[layout], &|pass| _ = pass.vertices(0, one.slice(4..8)).draw(0..8)).await?, [11; 8])
 }
 
 async fn the_last_element_needs_no_padding(cx: &Cx) -> Outcome {
-    let layout = VertexBuffer::per_vertex().attribute_as("a", VertexFormat::Uint8).stride(4);
+    let layout = VertexBufferDesc::per_vertex().attribute_as("a", VertexFormat::Uint8).stride(4);
     let buffer = cx.buffer_from(BufferUsage::VERTEX, &[1u8, 0, 0, 0, 2, 0, 0, 0, 3])?;
     same(numbers(cx, &[layout], &|pass| _ = pass.vertices(0, &buffer).draw(0..3)).await?, [1, 2, 3, 0, 0, 0, 0, 0])
 }
@@ -156,8 +156,9 @@ async fn a_slice_moves_the_first_element(cx: &Cx) -> Outcome {
 }
 
 async fn a_slot_that_supplies_nothing_needs_no_buffer(cx: &Cx) -> Outcome {
-    let unused = VertexBuffer::per_vertex().attribute_as("normal", VertexFormat::Float32x3);
-    let layouts = [unused.clone(), VertexBuffer::per_vertex().attribute("a"), VertexBuffer::per_instance(), unused];
+    let unused = VertexBufferDesc::per_vertex().attribute_as("normal", VertexFormat::Float32x3);
+    let layouts =
+        [unused.clone(), VertexBufferDesc::per_vertex().attribute("a"), VertexBufferDesc::per_instance(), unused];
     let buffer = tens(cx)?;
     let draws = |pass: &mut RenderPass| {
         pass.vertices(1, &buffer).draw(0..2).vertices(0, buffer.slice(..4)).vertices(3, buffer.slice(32..)).draw(2..4);
@@ -175,7 +176,7 @@ async fn empty_draws_and_empty_slices_draw_nothing(cx: &Cx) -> Outcome {
 }
 
 async fn attributes_may_overlap_and_come_in_any_order(cx: &Cx) -> Outcome {
-    let layout = VertexBuffer::per_vertex().attribute_at("b", VertexFormat::Uint32x2, 4).attribute_at(
+    let layout = VertexBufferDesc::per_vertex().attribute_at("b", VertexFormat::Uint32x2, 4).attribute_at(
         "a",
         VertexFormat::Uint32x4,
         0,

@@ -102,7 +102,7 @@ impl Cx {
     /// A device with WebGPU's default limits and features. Errors that quote a limit are the same
     /// on every backend only there.
     pub async fn portable(&self) -> Outcome<Self> {
-        self.with(|options| options.portable(true)).await
+        self.with(|options| options.portable()).await
     }
 
     /// A device that no other case has used or will use, for claims about its pools and counters.

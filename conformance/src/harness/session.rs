@@ -62,7 +62,7 @@ impl Session {
         settings: Settings,
         observer: Box<dyn Observer>,
     ) -> rhi_core::Result<Arc<Self>> {
-        let mut options = Options::default().driver_validation(true);
+        let mut options = Options::default().driver_validation();
         options.adapter.clone_from(&settings.adapter);
         let backend = candidate.backend(&options).await?;
         let Properties { adapter, features, .. } = backend.properties();

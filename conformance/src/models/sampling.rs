@@ -9,6 +9,7 @@ fn texel(row: &[f64], wrap: Wrap, index: i32) -> f64 {
         Wrap::Clamp => index.clamp(0, len - 1),
         Wrap::Repeat => index.rem_euclid(len),
         Wrap::Mirror => folded.min(2 * len - 1 - folded),
+        other => unreachable!("no case samples with {other:?}"),
     } as usize]
 }
 

@@ -83,7 +83,7 @@ fn the_core_survives_every_fault_at_every_call() {
 
 #[test]
 fn vulkan_survives_out_of_memory_and_loss_at_every_call() {
-    sweep(rhi_vulkan::backend(&Options::default().driver_validation(true)), &[Fault::Hiccup, Fault::Loss]);
+    sweep(rhi_vulkan::backend(&Options::default().driver_validation()), &[Fault::Hiccup, Fault::Loss]);
 }
 
 #[test]

@@ -33,9 +33,10 @@ fn main() -> Result<()> {
         Backend::Vulkan => rhi_vulkan::open(&Options::default()),
         Backend::Wgpu => rhi_wgpu::open(&Options::default()),
     }?;
-    let texture = device.load_texture(&args.input, TextureOptions::color().srgb(!args.linear).mips())?;
+    let options = if args.linear { TextureOptions::data() } else { TextureOptions::color() };
+    let texture = device.load_texture(&args.input, options.mips())?;
 
-    let paths: Vec<_> = (0..texture.shape().mips).map(|mip| args.out_dir.join(format!("{mip}.png"))).collect();
+    let paths: Vec<_> = (0..texture.shape().mip_count).map(|mip| args.out_dir.join(format!("{mip}.png"))).collect();
     let input = args.input.canonicalize().ok();
     for path in &paths {
         let is_input = path.canonicalize().is_ok_and(|path| Some(path) == input);

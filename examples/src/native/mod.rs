@@ -75,10 +75,9 @@ fn report(outcome: Result<()>) -> ExitCode {
 
 fn start(args: &Args, path: Option<&Path>, set_up: impl FnOnce(App) -> Result<Running>) -> Result<()> {
     let file = path.map(open).transpose()?;
-    let mut options = Options::default().driver_validation(args.validate);
-    if let Some(adapter) = &args.adapter {
-        options = options.adapter(adapter);
-    }
+    let mut options = Options::default();
+    options.driver_validation = args.validate;
+    options.adapter = args.adapter.clone();
     let device = match args.backend {
         Backend::Vulkan => rhi_vulkan::open(&options)?,
         Backend::Wgpu => rhi_wgpu::open(&options)?,

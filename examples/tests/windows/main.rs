@@ -29,7 +29,7 @@ fn on_both(test: impl Fn(&Desktop, &Device) -> Result<()>) {
 fn on_both_with(hooks: impl Hooks, test: impl Fn(&Desktop, &Device) -> Result<()>) {
     let desktop = desktop();
     logged::errors();
-    let options = Options::default().driver_validation(true);
+    let options = Options::default().driver_validation();
     for backend in [rhi_vulkan::backend(&options), pollster::block_on(rhi_wgpu::backend(&options))] {
         let device = Device::new(Hooked::boxed(backend.unwrap(), hooks.clone()), &options).unwrap();
         println!("on {}", device.adapter().backend);
@@ -61,9 +61,9 @@ fn a_frame_reaches_the_window_upright_and_encoded_as_srgb() {
     }";
     on_both(|desktop, device| {
         // Half of the light is 188 in sRGB.
-        for (srgb, half) in [(true, 188), (false, 128)] {
+        for (desc, srgb, half) in [(SurfaceDesc::new(), true, 188), (SurfaceDesc::new().without_srgb(), false, 128)] {
             let window = desktop.window([200, 120]);
-            let mut surface = device.surface(window.clone(), &SurfaceDesc::new().srgb(srgb))?;
+            let mut surface = device.surface(window.clone(), &desc)?;
             assert_eq!(surface.format().is_srgb(), srgb);
             let shader = device.shader(&format!("{COVER}{QUARTERS}"))?;
             let pipeline = device.render_pipeline(&RenderPipelineDesc::new(&shader).color(surface.format()))?;

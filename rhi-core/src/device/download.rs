@@ -120,7 +120,7 @@ impl Device {
     /// # Safety
     /// The cut's resource is alive, and `read` covers the cut. Nothing else uses the parcel, which holds it.
     unsafe fn part_encoder(&self, part: &Part, read: Access) -> Result<Encoder> {
-        let mut encoder = self.labelled_encoder("readback");
+        let mut encoder = self.labeled_encoder("readback");
         let recorder = encoder.recorder()?;
         recorder.state.memory.hold(&part.parcel, part.cut.staged_size());
         recorder.before_transfer(&[read]);

@@ -49,9 +49,9 @@ pub use pass::{
     Attachment, BundleEncoder, Color, ComputePass, DrawArgs, DrawIndexedArgs, Indirect, PassTime, PassTimes,
     RenderBundle, RenderPass, RenderPassDesc,
 };
-pub use picture::{PixelLayout, Pixels, Sample, TextureOptions};
+pub use picture::{PixelLayout, PixelSample, Pixels, TextureOptions};
 pub use pipeline::{
-    ComputePipeline, ComputePipelineDesc, Pending, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBuffer,
+    ComputePipeline, ComputePipelineDesc, Pending, Pipeline, RenderPipeline, RenderPipelineDesc, VertexBufferDesc,
 };
 pub use readback::Readback;
 pub use region::TextureRegion;

@@ -74,7 +74,7 @@ impl<'a> TextureRegion<'a> {
         require!(!texture.usage.contains(crate::TextureUsage::TRANSIENT), MissingUsage, subject,
             "the texture is transient, so it has no texels outside a pass."; "Make it without TRANSIENT.");
         let Self { mip, origin, .. } = *self;
-        require!(mip < shape.mips, OutOfBounds, subject, "level {mip} was asked for, but the texture has {}.", shape.mips;
+        require!(mip < shape.mip_count, OutOfBounds, subject, "level {mip} was asked for, but the texture has {}.", shape.mip_count;
             "Choose among its levels, or make it with `mips()`.");
         let aspect = single_aspect(subject, shape.format, self.aspect)?;
 

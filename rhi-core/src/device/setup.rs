@@ -50,7 +50,7 @@ impl Setup {
         if self.jobs.is_empty() {
             return Ok(None);
         }
-        let mut encoder = device.labelled_encoder("new resources");
+        let mut encoder = device.labeled_encoder("new resources");
         let recorder = encoder.recorder()?;
         // All zeroing comes before all data, so that one barrier serves the whole batch.
         for job in &self.jobs {

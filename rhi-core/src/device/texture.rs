@@ -35,7 +35,8 @@ pub struct TextureDesc<'a> {
 
 impl<'a> TextureDesc<'a> {
     fn with(format: Format, view_dimension: ViewDimension, size: [u32; 3]) -> Self {
-        let shape = TextureShape { format, dimension: view_dimension.texture_dimension(), size, mips: 1, samples: 1 };
+        let shape =
+            TextureShape { format, dimension: view_dimension.texture_dimension(), size, mip_count: 1, samples: 1 };
         Self {
             label: "",
             shape,
@@ -94,12 +95,12 @@ impl<'a> TextureDesc<'a> {
 
     /// Gives it every level down to 1x1.
     pub fn mips(self) -> Self {
-        self.mip_count(self.shape.full_mips())
+        self.mip_count(self.shape.full_mip_count())
     }
 
     /// Gives it `count` levels.
     pub fn mip_count(mut self, count: u32) -> Self {
-        self.shape.mips = count;
+        self.shape.mip_count = count;
         self
     }
 
@@ -126,16 +127,16 @@ impl<'a> TextureDesc<'a> {
 
     /// The checks that need no device.
     pub(super) fn check_levels(&self, subject: Subject) -> Result<()> {
-        let TextureShape { size, mips, .. } = self.shape;
+        let TextureShape { size, mip_count: mips, .. } = self.shape;
         require!(!size.contains(&0), InvalidSize, subject, "its size is {size:?}."; "Make every side at least 1.");
-        let full = self.shape.full_mips();
+        let full = self.shape.full_mip_count();
         require!((1..=full).contains(&mips), InvalidSize, subject,
             "{mips} levels were asked for, but {size:?} has 1 to {full}."; "Use `mips()` for the full chain.");
         self.mip_filter.check(subject)
     }
 
     pub(super) fn check(&self, gpu: &Gpu, subject: Subject) -> Result<()> {
-        let TextureShape { format, dimension, size, mips, samples } = self.shape;
+        let TextureShape { format, dimension, size, mip_count: mips, samples } = self.shape;
         let (limits, usage) = (gpu.limits(), self.usage);
         self.check_levels(subject)?;
         let (name, limit) = match dimension {
@@ -145,7 +146,7 @@ impl<'a> TextureDesc<'a> {
         };
         let depth = if dimension == Dimension::D3 { size[2] } else { 1 };
         within(subject, "its longest side", size[0].max(size[1]).max(depth).into(), name, limit)?;
-        let layers = self.shape.layers().into();
+        let layers = self.shape.layer_count().into();
         within(subject, "its number of layers", layers, "max_texture_layers", limits.max_texture_layers)?;
 
         require!(!usage.is_empty(), MissingUsage, subject, "it has no usage."; "Give it at least one.");
@@ -195,14 +196,14 @@ impl<'a> TextureDesc<'a> {
     }
 
     pub(super) fn check_level_count(&self, given: usize) -> Result<()> {
-        require!(given == self.shape.mips as usize, DataSize, Subject(CREATE, self.label),
-            "it has {} levels, but {given} were given.", self.shape.mips; "Give every level, or set `mip_count`.");
+        require!(given == self.shape.mip_count as usize, DataSize, Subject(CREATE, self.label),
+            "it has {} levels, but {given} were given.", self.shape.mip_count; "Give every level, or set `mip_count`.");
         Ok(())
     }
 
     /// All of its levels, made from the first, if the device cannot generate them.
     pub(super) fn levels_on_cpu(&self, gpu: &Gpu, first: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {
-        if self.shape.mips <= 1 || Route::of(gpu, self.shape.format).is_some() {
+        if self.shape.mip_count <= 1 || Route::of(gpu, self.shape.format).is_some() {
             return Ok(None);
         }
         self.check_data(gpu, &[first])?;
@@ -213,7 +214,7 @@ impl<'a> TextureDesc<'a> {
     /// The native texture, with whatever mip generation needs beyond the user's usage.
     fn native(&self, gpu: &Gpu) -> TextureInfo<'a> {
         let (mut info, shape) = (self.as_described(), self.shape);
-        if let Some(route) = Route::of(gpu, shape.format).filter(|_| shape.mips > 1 || self.is_scratch) {
+        if let Some(route) = Route::of(gpu, shape.format).filter(|_| shape.mip_count > 1 || self.is_scratch) {
             route.equip(&mut info);
         }
         info
@@ -294,14 +295,14 @@ impl Device {
     }
 
     /// Makes a texture from the bytes of each of its levels, as for [`Device::texture_from`].
-    pub fn texture_from_levels(&self, desc: &TextureDesc, levels: &[impl AsRef<[u8]>]) -> Result<Texture> {
+    pub fn texture_from_mips(&self, desc: &TextureDesc, levels: &[impl AsRef<[u8]>]) -> Result<Texture> {
         desc.check_level_count(levels.len())?;
         self.texture_with(desc, &levels.iter().map(AsRef::as_ref).collect::<Vec<_>>())
     }
 
     fn filled_texture(&self, desc: &TextureDesc, data: &[u8]) -> Result<Texture> {
         match desc.levels_on_cpu(self.gpu(), data)? {
-            Some(levels) => self.texture_from_levels(desc, &levels),
+            Some(levels) => self.texture_from_mips(desc, &levels),
             None => self.texture_with(desc, &[data]),
         }
     }
@@ -310,7 +311,7 @@ impl Device {
     pub(super) fn unfilled_texture(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<(Texture, Option<Chain>)> {
         desc.check_data(self.gpu(), levels)?;
         let texture = self.unset_texture(desc)?;
-        let generated = levels.len() < desc.shape.mips as usize;
+        let generated = levels.len() < desc.shape.mip_count as usize;
         let chain = generated.then(|| Chain::new(&texture, &MipDesc::new())).transpose()?;
         Ok((texture, chain))
     }
@@ -325,7 +326,7 @@ impl Device {
                 self.submit_write_texture(texture.mip(mip), level)?;
             }
             if chain.is_some() {
-                let mut encoder = self.labelled_encoder("mips");
+                let mut encoder = self.labeled_encoder("mips");
                 Chain::record(chain.iter(), &mut encoder)?;
                 self.submit(encoder)?;
             }
@@ -361,7 +362,7 @@ impl Device {
         copies: bool,
     ) -> Texture {
         let gpu = self.gpu();
-        let (owner, bytes) = (Owner::new(self), desc.shape.packed_bytes());
+        let (owner, bytes) = (Owner::new(self), desc.shape.tight_bytes());
         gpu.gauges.hold(Holder::Texture, desc.label, bytes);
         let inner = TextureInner {
             raw,

@@ -62,7 +62,7 @@ impl Device {
         let staging = &self.0.staging;
         let cuts = extent.cuts(staging.piece_size_for(extent.size()));
         if cuts.len() <= 1 || !CAN_BLOCK {
-            let mut encoder = self.labelled_encoder(LABEL);
+            let mut encoder = self.labeled_encoder(LABEL);
             match extent {
                 Extent::Bytes(buffer, range) => encoder.recorder()?.write_buffer(self, buffer, range.start, data)?,
                 Extent::Texels(..) => encoder.recorder()?.write(self, extent, data)?,
@@ -107,7 +107,7 @@ impl Device {
     ) -> Result<Encoder> {
         // SAFETY: the caller's promise.
         unsafe { parcel.fill(self, cut, data) }?;
-        let mut encoder = self.labelled_encoder(LABEL);
+        let mut encoder = self.labeled_encoder(LABEL);
         let recorder = encoder.recorder()?;
         recorder.state.memory.hold(parcel, cut.staged_size());
         recorder.before_transfer(&[written]);

@@ -73,14 +73,14 @@ impl ViewDesc {
             InvalidView, subject, "the texture is {:?}, and cannot be viewed as {format:?}.", shape.format;
             "Only its sRGB twin can differ, and only if the texture is made with `twin_views`.");
         let aspect = single_aspect(subject, format, self.aspect)?;
-        let mips = self.mips.clone().unwrap_or(0..shape.mips);
-        require!(!mips.is_empty() && mips.end <= shape.mips, OutOfBounds, subject,
-            "levels {mips:?} were asked for, but the texture has {}.", shape.mips; "Choose among its levels.");
+        let mips = self.mips.clone().unwrap_or(0..shape.mip_count);
+        require!(!mips.is_empty() && mips.end <= shape.mip_count, OutOfBounds, subject,
+            "levels {mips:?} were asked for, but the texture has {}.", shape.mip_count; "Choose among its levels.");
 
         let dimension = self.dimension.unwrap_or(texture.view_dimension);
         let is_slice = shape.dimension == Dimension::D3 && dimension == ViewDimension::D2 && self.layers.is_some();
         let mips = if is_slice && self.mips.is_none() { 0..1 } else { mips };
-        let available = if is_slice { shape.mip_size(mips.start)[2] } else { shape.layers() };
+        let available = if is_slice { shape.mip_size(mips.start)[2] } else { shape.layer_count() };
         let layers = self.layers.clone().unwrap_or(0..available);
         require!(!layers.is_empty() && layers.end <= available, OutOfBounds, subject,
             "layers {layers:?} were asked for, but the texture has {available}."; "Choose among its layers.");

@@ -11,7 +11,7 @@ use super::variant::{Columns, Variant};
 use super::vertices::{Column, Vertices};
 use super::{Indices, Pass, Program};
 use crate::error::{error, require};
-use crate::{BindingType, Result, Step, Topology, Uniforms};
+use crate::{BindingType, Result, Topology, Uniforms, VertexStep};
 
 type SeenList = SmallVec<[Seen; USUAL_INPUTS]>;
 
@@ -197,8 +197,8 @@ impl<'a> Geometry<'a> {
 
     /// Works out the ranges to draw, and checks them against the data.
     fn call(&self, program: &Program, variant: &Variant) -> Result<Call> {
-        let vertices = first_read(&self.columns, variant, Step::Vertex)?;
-        let instances = first_read(&self.columns, variant, Step::Instance)?;
+        let vertices = first_read(&self.columns, variant, VertexStep::Vertex)?;
+        let instances = first_read(&self.columns, variant, VertexStep::Instance)?;
         if let Some(indices) = self.indices {
             if let (Some((vertices, Column { count, .. })), Some(largest)) = (vertices, indices.summary.largest) {
                 require!(largest < *count, DrawRange, indices.subject(),
@@ -233,7 +233,11 @@ impl<'a> Geometry<'a> {
 }
 
 /// The first column of this step that the pipeline reads, once all such are known to have one length.
-fn first_read<'a>(columns: &Columns<'a>, variant: &Variant, step: Step) -> Result<Option<(&'a Vertices, &'a Column)>> {
+fn first_read<'a>(
+    columns: &Columns<'a>,
+    variant: &Variant,
+    step: VertexStep,
+) -> Result<Option<(&'a Vertices, &'a Column)>> {
     let mut read = variant.slots.iter().map(|&index| columns[index]).filter(|(_, column)| column.layout.step == step);
     let first = read.next();
     if let Some((_, first)) = first

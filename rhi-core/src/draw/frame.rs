@@ -17,7 +17,7 @@ pub struct Frame {
 impl Renderer {
     /// Opens a frame.
     pub fn frame(&self) -> Frame {
-        Frame { encoder: self.device().labelled_encoder("frame"), uploads: Uploads::open(self) }
+        Frame { encoder: self.device().labeled_encoder("frame"), uploads: Uploads::open(self) }
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Texels {
 impl Texels {
     pub fn record(&self, encoder: &mut Encoder) -> Result<()> {
         encoder.write_texture(&self.texture, &self.bytes)?;
-        if self.texture.shape().mips > 1 { encoder.generate_mips(&self.texture) } else { Ok(()) }
+        if self.texture.shape().mip_count > 1 { encoder.generate_mips(&self.texture) } else { Ok(()) }
     }
 }
 
@@ -98,7 +98,7 @@ impl Image {
     fn store(&mut self, desc: &TextureDesc, texels: Cow<[u8]>) -> Result<&mut Self> {
         let (device, shape, changes) = (self.renderer.device(), desc.shape(), self.changes.get_mut());
         // The levels of other formats may be made on the CPU, which only a new texture does.
-        let rewritable = shape.mips == 1 || device.format_caps(shape.format).contains(FormatCaps::RENDER);
+        let rewritable = shape.mip_count == 1 || device.format_caps(shape.format).contains(FormatCaps::RENDER);
         let fits = |version: &Version| rewritable && version.texture.shape() == shape;
 
         let schedule = self.renderer.0.schedule.lock();

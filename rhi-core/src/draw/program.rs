@@ -124,7 +124,7 @@ impl Program {
         self.changed(|program| program.blend = Some(blend))
     }
 
-    /// Changes the depth and stencil tests, as in `.depth(|depth| depth.write(false))`.
+    /// Changes the depth and stencil tests, as in `.depth(|depth| depth.read_only_depth())`.
     pub fn depth(self, change: impl Fn(DepthStencil) -> DepthStencil + Send + Sync + 'static) -> Self {
         self.changed(|program| {
             let earlier = std::mem::replace(&mut program.depth, Box::new(|depth| depth));

@@ -82,7 +82,7 @@ impl Schedule {
     fn submit(&mut self, device: &Device, chunks: &[Chunk], frame: Option<Encoder>) -> Result<Submission> {
         let mut ahead = None;
         if self.has_writes() || !chunks.is_empty() {
-            let encoder = ahead.insert(device.labelled_encoder("changed resources"));
+            let encoder = ahead.insert(device.labeled_encoder("changed resources"));
             for (buffer, range) in &self.buffers {
                 encoder.write_buffer(buffer, 0, &self.bytes[range.clone()])?;
             }

@@ -8,8 +8,8 @@ use super::vertices::{Column, Vertices};
 use crate::error::{error, require, suggest};
 use crate::reflect::EntryPoint;
 use crate::{
-    ColorTarget, Format, IndexFormat, RenderPass, RenderPipeline, RenderPipelineDesc, Result, Stages, Step, Topology,
-    VertexBuffer,
+    ColorTarget, Format, IndexFormat, RenderPass, RenderPipeline, RenderPipelineDesc, Result, Stages, Topology,
+    VertexBufferDesc, VertexStep,
 };
 
 /// Every buffer that a draw was given, each with its owner.
@@ -82,8 +82,11 @@ impl Program {
         let vertex = entry_point(&self.vertex, Stages::VERTEX);
         let slots = vertex.map_or(Ok(Vec::new()), |vertex| self.slots(vertex, columns))?;
         for layout in slots.iter().map(|&index| &columns[index].1.layout) {
-            let buffer =
-                if layout.step == Step::Vertex { VertexBuffer::per_vertex() } else { VertexBuffer::per_instance() };
+            let buffer = if layout.step == VertexStep::Vertex {
+                VertexBufferDesc::per_vertex()
+            } else {
+                VertexBufferDesc::per_instance()
+            };
             desc = desc.vertex_buffer(layout.members.iter().fold(buffer.stride(layout.stride), |buffer, member| {
                 buffer.attribute_at(&member.name, member.format, member.offset)
             }));

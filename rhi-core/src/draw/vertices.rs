@@ -11,7 +11,7 @@ use super::stream::Stream;
 use super::{Element, Program, Renderer, stamp};
 use crate::error::{Subject, error, require, suggest};
 use crate::reflect::Varying;
-use crate::{BufferUsage, Result, Shader, Stages, Step, VertexFormat};
+use crate::{BufferUsage, Result, Shader, Stages, VertexFormat, VertexStep};
 
 /// A member of an interleaved struct. A name converts into one that has the shader's own type, and
 /// a pair of a name and a [`VertexFormat`] into one that is stored in that format.
@@ -43,7 +43,7 @@ pub(super) struct Member {
 /// What one buffer holds.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Layout {
-    pub step: Step,
+    pub step: VertexStep,
     pub stride: u32,
     pub members: Vec<Member>,
 }
@@ -68,7 +68,7 @@ pub struct Vertices {
     pub(super) stamp: u64,
     pub(super) columns: Vec<Column>,
     shader: Shader,
-    step: Step,
+    step: VertexStep,
     label: Box<str>,
 }
 
@@ -76,12 +76,12 @@ impl Program {
     /// Attributes with an element for each vertex, none of them set yet.
     pub fn vertices(&self) -> Vertices {
         let (renderer, shader) = (self.renderer.clone(), self.shader().clone());
-        Vertices { renderer, stamp: stamp(), columns: Vec::new(), shader, step: Step::Vertex, label: "".into() }
+        Vertices { renderer, stamp: stamp(), columns: Vec::new(), shader, step: VertexStep::Vertex, label: "".into() }
     }
 
     /// Attributes with an element for each instance, none of them set yet.
     pub fn instances(&self) -> Vertices {
-        Vertices { step: Step::Instance, ..self.vertices() }
+        Vertices { step: VertexStep::Instance, ..self.vertices() }
     }
 }
 
@@ -216,7 +216,7 @@ impl Vertices {
     }
 
     pub(super) fn subject(&self) -> Subject<'_> {
-        Subject(if self.step == Step::Vertex { "vertices" } else { "instances" }, &self.label)
+        Subject(if self.step == VertexStep::Vertex { "vertices" } else { "instances" }, &self.label)
     }
 }
 

@@ -62,6 +62,7 @@ pub enum Encoding {
 
 /// A part of each texel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Aspect {
     /// Everything that the format has.
     #[default]

@@ -1,6 +1,7 @@
 //! A layout with its bytes.
 
 use std::fmt;
+use std::ops::RangeFull;
 
 use bytemuck::Pod;
 
@@ -26,7 +27,7 @@ pub struct Block {
     pub(super) plans: Vec<Matched>,
 }
 
-/// Names a field: a path as a string, or a [`Field`] that was resolved before.
+/// Names a field: a path as a string, a [`Field`] that was resolved before, or `..` for the whole value.
 pub trait FieldKey {
     /// Finds it in `root`.
     #[doc(hidden)]
@@ -84,6 +85,21 @@ impl FieldKey for Field {
 
     fn as_path(&self) -> &str {
         self.path()
+    }
+}
+
+impl FieldKey for RangeFull {
+    #[inline(always)]
+    fn locate<'a>(&'a self, root: &'a Layout) -> Option<Place<'a>> {
+        Some(Place::new(root, 0, 0))
+    }
+
+    fn explain(&self, _: &Layout, _: &dyn fmt::Display) -> Option<Error> {
+        None
+    }
+
+    fn as_path(&self) -> &str {
+        ""
     }
 }
 
@@ -173,8 +189,8 @@ impl Block {
         self.layout.ty().is_runtime_sized().then_some(self.runtime_len as u64)
     }
 
-    /// Sets one field, without allocating. `field` is a path such as `lights[2].color`, the empty
-    /// path for the whole value, or a [`Field`]. [`Value`] lists what each type takes.
+    /// Sets one field, without allocating. `field` is a path such as `lights[2].color`, a [`Field`],
+    /// or `..` for the whole value. [`Value`] lists what each type takes.
     #[inline(always)]
     pub fn set<Via, V: Value<Via>>(&mut self, field: impl FieldKey, value: V) -> Result<&mut Self> {
         if let Some(place) = field.locate(&self.layout)

@@ -183,7 +183,7 @@ impl Block {
     /// once, and keeps its plan. A runtime-sized array takes the length of the struct's `Vec`.
     #[inline]
     pub fn pack<T: Pack + 'static>(&mut self, value: &T) -> Result<&mut Self> {
-        self.pack_at("", value)
+        self.pack_at(.., value)
     }
 
     /// Sets one struct, such as `lights[2]`, as [`Block::pack`] sets the whole value.
@@ -210,7 +210,7 @@ impl Block {
 
     /// Reads the whole value into a struct that derives [`Pack`].
     pub fn unpack<T: Pack>(&self) -> Result<T> {
-        self.unpack_at("")
+        self.unpack_at(..)
     }
 
     /// Reads one struct, such as `lights[2]`. A [`Plan`] is quicker for many.

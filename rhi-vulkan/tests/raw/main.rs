@@ -146,7 +146,7 @@ fn a_triangle_keeps_webgpu_s_orientation_depth_and_stencil() {
             let layout = rig.layout(Stages::FRAGMENT, BindingType::Uniform { dynamic: true });
             let group = rig.group(layout, tints, 16);
             let (mut primitive, mut multisample) = (Primitive::default(), Multisample::default());
-            (primitive.cull, multisample.count) = (Cull::Back, samples);
+            (primitive.cull, multisample.samples) = (Cull::Back, samples);
             let replace = StencilFace::new(Compare::Always, StencilOp::Replace);
             let pipeline = rig.keep(rig.gpu.create_render_pipeline(&RenderPipelineInfo {
                 label: "triangle",
@@ -197,7 +197,7 @@ fn every_format_has_webgpu_s_capabilities_and_starts_as_zero() {
         usage.set(TextureUsage::STORAGE, caps.contains(FormatCaps::STORAGE));
         let [width, height] = format.block_size().map(|side| side * 5);
         let mut shape = TextureShape::new(format, Dimension::D2, [width, height, 6]);
-        shape.mips = 3;
+        shape.mip_count = 3;
         unsafe {
             // Memory that has just been freed is the first to be used again.
             let info = BufferInfo { label: "", size: 4096, usage: BufferUsage::empty(), memory: Memory::Device };
@@ -237,8 +237,8 @@ fn copies_keep_texels_across_dimensions_levels_and_layers() {
             continue;
         }
         let mut shape = TextureShape::new(format, from.0, from.1);
-        shape.mips = shape.full_mips().min(2);
-        let (mip, size) = (shape.mips - 1, shape.mip_size(shape.mips - 1));
+        shape.mip_count = shape.full_mip_count().min(2);
+        let (mip, size) = (shape.mip_count - 1, shape.mip_size(shape.mip_count - 1));
         let image_rows = size[1].div_ceil(format.block_size()[1]);
         // Every box is 16 bytes wide.
         let rows: Vec<u8> = (1..=16 * image_rows * size[2]).map(|byte| byte as u8).collect();

@@ -17,7 +17,7 @@ pub struct Rig {
 impl Rig {
     /// Opens a device, and begins its list.
     pub fn new() -> Self {
-        let gpu = backend(&Options::default().driver_validation(true)).unwrap();
+        let gpu = backend(&Options::default().driver_validation()).unwrap();
         let mut list = gpu.create_commands().unwrap();
         // SAFETY: the list is new.
         unsafe { list.begin("a\0list") }.unwrap();

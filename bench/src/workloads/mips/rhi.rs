@@ -53,7 +53,7 @@ impl Chains for Mips {
         let mut bytes = Vec::new();
         for texture in &self.textures {
             let mut encoder = self.device.encoder();
-            let reads = (1..texture.shape().mips).map(|level| encoder.read_texture(texture.mip(level)));
+            let reads = (1..texture.shape().mip_count).map(|level| encoder.read_texture(texture.mip(level)));
             let reads = reads.collect::<Result<Vec<_>, _>>()?;
             self.device.submit(encoder)?;
             for read in reads {

@@ -64,7 +64,7 @@ impl Mixed {
         self.mesh.set("position", &row.over([u32::from(n) - 1; 8]))?.set("red", &[f32::from(n); 24])?;
         self.indices.set(&[3 * n, 3 * n + 1, 3 * n + 2])?;
         self.picture.set(row_of(&[[0, 0, n, 255]; 2]))?;
-        self.alpha.set("", f32::from(n))?;
+        self.alpha.set(.., f32::from(n))?;
         Ok(self)
     }
 
@@ -206,7 +206,7 @@ async fn one_uniforms_object_serves_a_hundred_thousand_draws(cx: &Cx) -> Outcome
     for half in [0..50_000u32, 50_000..100_000] {
         let mut pass = frame.load(&target)?;
         for value in half {
-            number.set("", value)?;
+            number.set(.., value)?;
             pass.draw(&program, (&number, 0..1))?;
         }
     }

@@ -137,7 +137,7 @@ async fn uniforms_serve_programs_that_declare_them_elsewhere(cx: &Cx) -> Outcome
     let row = Row::new(cx, 3)?;
     let first = row.gpu.program(&painter("@group(0) @binding(0) var<uniform>"))?;
     let second = row.gpu.program(&painter("@group(2) @binding(5) var<uniform>"))?;
-    let (mesh, paint) = (row.mesh(&[ZERO; 3])?, first.uniforms("paint")?.with("", unit(RED))?);
+    let (mesh, paint) = (row.mesh(&[ZERO; 3])?, first.uniforms("paint")?.with(.., unit(RED))?);
     let buffer = cx.buffer_from(BufferUsage::UNIFORM, &unit(BLUE))?;
     row.draw(|pass| {
         pass.draw(&first, (&mesh, &paint, 0..3))?.draw(&second, (&mesh, ("paint", &buffer), 3..9))?;
@@ -150,10 +150,10 @@ async fn immediates_are_given_as_uniforms(cx: &Cx) -> Outcome {
     cx.needs(rhi_core::Features::IMMEDIATES)?;
     let row = Row::new(cx, 2)?;
     let program = row.gpu.program(&painter("var<immediate>"))?;
-    let (mesh, mut paint) = (row.mesh(&[ZERO; 2])?, program.uniforms("paint")?.with("", unit(RED))?);
+    let (mesh, mut paint) = (row.mesh(&[ZERO; 2])?, program.uniforms("paint")?.with(.., unit(RED))?);
     row.draw(|pass| {
         pass.draw(&program, (&mesh, &paint))?;
-        paint.set("", unit(GREEN))?;
+        paint.set(.., unit(GREEN))?;
         Ok(_ = pass.draw(&program, (&mesh, &paint, 3..6))?)
     })?;
     row.shows(cx, &[RED, GREEN]).await
@@ -183,9 +183,10 @@ async fn an_empty_image_is_filled_later_at_any_size(cx: &Cx) -> Outcome {
 async fn an_image_keeps_its_options_when_it_is_set(cx: &Cx) -> Outcome {
     let row = Row::new(cx, 2)?;
     let (program, taps) = (row.gpu.program(TEXTURED)?, row.gpu.sampler(&SamplerDesc::nearest())?);
-    let options = TextureOptions::color().flip_y().mips().format(Format::Bgra8UnormSrgb).usage(TextureUsage::RENDER);
-    let mut picture = row.gpu.image(Pixels::new(1, 2, PixelLayout::Grey, &[9u8, 9]), options)?;
-    picture.set(Pixels::new(1, 2, PixelLayout::Grey, &[0u8, 255]))?;
+    let options =
+        TextureOptions::color().flip_y().mips().format(Format::Bgra8UnormSrgb).extra_usage(TextureUsage::RENDER);
+    let mut picture = row.gpu.image(Pixels::new(1, 2, PixelLayout::Gray, &[9u8, 9]), options)?;
+    picture.set(Pixels::new(1, 2, PixelLayout::Gray, &[0u8, 255]))?;
     let (top, mean) = (row.spot(&program)?, row.spot(&program)?.with("x", 1.0f32)?.with("look.level", 1.0f32)?);
     let material = (("picture", &picture), ("taps", &taps), 0..3);
     row.draw(|pass| Ok(_ = pass.draw(&program, (&top, material.clone()))?.draw(&program, (&mean, material))?))?;
@@ -233,7 +234,7 @@ async fn a_target_has_depth_and_samples_and_serves_as_a_texture(cx: &Cx) -> Outc
     same(scene.resize(1, 1)?.size(), [1, 1])?;
     let (near, far) =
         (deep.vertices().with("position", &left_of(0.0, 0.2))?, deep.vertices().with("position", &left_of(2.0, 0.8))?);
-    let (red, blue) = (deep.uniforms("paint")?.with("", unit(RED))?, deep.uniforms("paint")?.with("", unit(BLUE))?);
+    let (red, blue) = (deep.uniforms("paint")?.with(.., unit(RED))?, deep.uniforms("paint")?.with(.., unit(BLUE))?);
     let (spot, taps) = (row.spot(&textured)?, row.gpu.sampler(&SamplerDesc::nearest())?);
 
     let mut frame = row.gpu.frame();
@@ -277,7 +278,7 @@ async fn a_target_draws_to_a_texture_that_is_attached(cx: &Cx) -> Outcome {
     for color in [RED, GREEN] {
         let window = cx.texture(&rhi_core::TextureDesc::target(Format::Bgra8Unorm, 2, 1))?;
         same(row.target.attach(&window)?.size(), [2, 1])?;
-        row.draw(|pass| Ok(_ = pass.draw(&deep, (&mesh, &deep.uniforms("paint")?.with("", unit(color))?))?))?;
+        row.draw(|pass| Ok(_ = pass.draw(&deep, (&mesh, &deep.uniforms("paint")?.with(.., unit(color))?))?))?;
         cx.image(&window).await?.is(EXACT, |x, _| [color, ZERO][x as usize])?;
     }
     Ok(())

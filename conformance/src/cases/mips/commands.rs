@@ -36,8 +36,8 @@ async fn a_range_writes_only_its_levels(cx: &Cx, way: Way) -> Outcome {
     for (filter, [second, third]) in rows {
         let texture = cx.texture(&Form::Flat(16, 1).desc(Rgba8Unorm))?;
         cx.submit_write_texture(texture.mip(1), &source)?;
-        generate(&cx, &texture, &MipDesc::new().levels(2..4).filter(filter))?;
-        generate(&cx, &texture, &MipDesc::new().levels(1..1))?;
+        generate(&cx, &texture, &MipDesc::new().mips(2..4).filter(filter))?;
+        generate(&cx, &texture, &MipDesc::new().mips(1..1))?;
         same(read_levels(&texture).await?, [vec![0; 64], source.clone(), second, third, vec![0; 4]])?;
     }
     Ok(())
@@ -158,7 +158,7 @@ async fn a_refusal_records_nothing(cx: &Cx) -> Outcome {
     encoder.write_texture(&texture, &[10u8, 30])?;
     cx.refused(encoder.generate_mips_with([&texture, &foreign], &MipDesc::new()), Rule::ForeignObject)?;
     for (start, end) in [(0, 2), (1, 3), (2, 1), (1, u32::MAX)] {
-        cx.refused(encoder.generate_mips_with([&texture], &MipDesc::new().levels(start..end)), Rule::OutOfBounds)?;
+        cx.refused(encoder.generate_mips_with([&texture], &MipDesc::new().mips(start..end)), Rule::OutOfBounds)?;
     }
     for filter in [0.0, 1.5, f32::NAN].map(MipFilter::Cutout) {
         cx.refused(encoder.generate_mips_with([&texture], &MipDesc::new().filter(filter)), Rule::InvalidMipFilter)?;

@@ -114,7 +114,7 @@ impl Form {
 
 async fn read_levels(texture: &Texture) -> Outcome<Vec<Vec<u8>>> {
     let mut encoder = texture.device().encoder();
-    let reads = (0..texture.shape().mips).map(|mip| encoder.read_texture(texture.mip(mip)));
+    let reads = (0..texture.shape().mip_count).map(|mip| encoder.read_texture(texture.mip(mip)));
     let reads = reads.collect::<Result<Vec<_>, _>>()?;
     texture.device().submit(encoder)?;
     let mut levels = Vec::new();

@@ -49,7 +49,7 @@ async fn load_levels(cx: &Cx, texture: &Texture) -> Outcome<Vec<Vec<Texel>>> {
         }",
     )?;
     let mut levels = Vec::new();
-    for mip in 0..texture.shape().mips {
+    for mip in 0..texture.shape().mip_count {
         let [width, height, _] = texture.shape().mip_size(mip);
         let (view, texels) =
             (texture.view(&ViewDesc::new().mip(mip))?, cx.storage(&vec![[0f32; 4]; (width * height) as usize])?);

@@ -250,7 +250,7 @@ impl Machine<'_> {
             Source::Storage(_) => Kind::Storage,
             Source::Uniform(_) => Kind::Uniform,
             Source::Vertices { .. } => Kind::Vertices,
-            Source::Texture(level) if self.texture(level.texture).shape().layers() > 1 => Kind::TextureArray,
+            Source::Texture(level) if self.texture(level.texture).shape().layer_count() > 1 => Kind::TextureArray,
             Source::Texture(_) => Kind::Texture,
         }
     }
@@ -269,7 +269,7 @@ impl Machine<'_> {
             Salt::Buffer(window) => bindings.push(self.window(pipeline, 1, window)?),
             Salt::PerDraw(value) => {
                 let mut uniforms = pipeline.uniforms("salt")?;
-                uniforms.set("", value)?;
+                uniforms.set(.., value)?;
                 bindings.push(Binding::Uniforms(uniforms));
             }
         }

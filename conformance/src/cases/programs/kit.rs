@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use rhi_core::{Buffer, ComputePipeline, Format, RenderPipeline, RenderPipelineDesc, Result, VertexBuffer};
+use rhi_core::{Buffer, ComputePipeline, Format, RenderPipeline, RenderPipelineDesc, Result, VertexBufferDesc};
 
 use crate::Cx;
 
@@ -96,7 +96,7 @@ impl<'a> Kit<'a> {
         cached(&self.painters, source, || {
             let mut desc = RenderPipelineDesc::new(&self.cx.shader(&painter(source))?).color(Format::Rgba8Unorm);
             if source == Kind::Vertices {
-                desc = desc.vertex_buffer(VertexBuffer::per_instance().attribute("word"));
+                desc = desc.vertex_buffer(VertexBufferDesc::per_instance().attribute("word"));
             }
             self.cx.render_pipeline(&desc)
         })

@@ -87,8 +87,10 @@ impl Mistake {
             }
             Slip::TooFewTexels => encoder.write_texture(corner, &[!0u8; 3]),
             Slip::RectangleOutside => encoder.write_texture(corner.rect(self.past(texture.width() - 1), 0, 1, 1), &RED),
-            Slip::NoSuchMip => encoder.write_texture(texture.mip(self.past(texture.shape().mips - 1)), &RED),
-            Slip::NoSuchLayer => encoder.write_texture(corner.layer(self.past(texture.shape().layers() - 1)), &RED),
+            Slip::NoSuchMip => encoder.write_texture(texture.mip(self.past(texture.shape().mip_count - 1)), &RED),
+            Slip::NoSuchLayer => {
+                encoder.write_texture(corner.layer(self.past(texture.shape().layer_count() - 1)), &RED)
+            }
             Slip::MisalignedPitch => encoder.copy_buffer_to_texture(a, Pitch::new(PITCH - 4), corner),
             Slip::TextureCopyToItself => encoder.copy_texture(corner, corner),
             Slip::EmptyTexture => cx.texture(&TextureDesc::new(Format::Rgba8Unorm, 0, 1)).map(drop),
@@ -131,7 +133,7 @@ impl Mistake {
             pipeline.group(index).bind_dynamic(0, rhi_core::Buffer::slice(buffer, ..u64::from(WINDOW))).build()
         };
         let (source, sink, mut salt) = (group(0, a)?, group(2, b)?, pipeline.uniforms("salt")?);
-        salt.set("", !0u32)?;
+        salt.set(.., !0u32)?;
         let mut pass = encoder.compute();
         pass.pipeline(&pipeline).uniforms(&salt).group_at(&source, &[0]).group_at(&sink, &[0]).dispatch(4, 1, 1);
         match self.slip {

@@ -54,7 +54,7 @@ pub fn rows(t: &mut Table) {
         cx.texture(&TextureDesc::new(RGBA, 1, 1).label("a\0b"))?;
         cx.record(|encoder| {
             encoder.push_debug_group("a\0b")?;
-            encoder.labelled_compute("\0").push_debug_group("").pop_debug_group();
+            encoder.labeled_compute("\0").push_debug_group("").pop_debug_group();
             encoder.pop_debug_group()
         })
     });

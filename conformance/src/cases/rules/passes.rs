@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhi_core::{
     Aspect, Attachment, Compare, DepthStencil, IndexFormat, RenderPass, RenderPassDesc, RenderPipelineDesc,
-    StencilFace, StencilOp, TextureUsage, TextureView, Topology, VertexBuffer, ViewDesc,
+    StencilFace, StencilOp, TextureUsage, TextureView, Topology, VertexBufferDesc, ViewDesc,
 };
 
 use super::*;
@@ -166,7 +166,7 @@ pub fn rows(t: &mut Table) {
         )
     });
     t.refuses("sampling_writable_depth", Rule::UsageConflict, "drawn to and also read", |cx| {
-        let (texture, untouched) = (target(cx, DEPTH)?, DepthStencil::new(DEPTH).write(false));
+        let (texture, untouched) = (target(cx, DEPTH)?, DepthStencil::new(DEPTH).read_only_depth());
         sampling(cx, cx.cover_desc(BLIT)?.depth(untouched), &texture, texture.loaded().into())
     });
     t.refuses("vertices_that_the_pass_writes", Rule::UsageConflict, "storage and also read", |cx| {
@@ -223,7 +223,7 @@ pub fn rows(t: &mut Table) {
         drawing(cx, mesh(cx)?, |pass, buffer| _ = pass.vertices(0, buffer).indices(buffer, U16).draw_indexed(16..19))
     });
     t.refuses("a_draw_past_its_instances", Rule::DrawRange, "4 instances", |cx| {
-        let desc = mesh(cx)?.vertex_buffer(VertexBuffer::per_instance().attribute("position"));
+        let desc = mesh(cx)?.vertex_buffer(VertexBufferDesc::per_instance().attribute("position"));
         drawing(cx, desc, |pass, buffer| _ = pass.vertices(0, buffer).draw_instanced(0..3, 3..4))
     });
     t.refuses("a_draw_of_the_most_vertices", Rule::DrawRange, "4294967295", |cx| {

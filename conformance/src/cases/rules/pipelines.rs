@@ -2,7 +2,7 @@
 
 use rhi_core::{
     Blend, BlendFactor, BlendOp, Channels, ColorTarget, Compare, ComputePipelineDesc, DepthStencil, RenderPipelineDesc,
-    StencilFace, StencilOp, Topology, VertexBuffer, VertexFormat,
+    StencilFace, StencilOp, Topology, VertexBufferDesc, VertexFormat,
 };
 
 use super::*;
@@ -15,12 +15,12 @@ fn mesh(cx: &Cx, change: Change) -> Result<()> {
     cx.render_pipeline(&change(RenderPipelineDesc::new(&cx.shader(GREEN_MESH)?))).map(drop)
 }
 
-fn fed(cx: &Cx, buffer: VertexBuffer) -> Result<()> {
+fn fed(cx: &Cx, buffer: VertexBufferDesc) -> Result<()> {
     cx.render_pipeline(&RenderPipelineDesc::new(&cx.shader(GREEN_MESH)?).color(RGBA).vertex_buffer(buffer)).map(drop)
 }
 
-fn position_at(format: VertexFormat, offset: u32) -> VertexBuffer {
-    VertexBuffer::per_vertex().attribute_at("position", format, offset)
+fn position_at(format: VertexFormat, offset: u32) -> VertexBufferDesc {
+    VertexBufferDesc::per_vertex().attribute_at("position", format, offset)
 }
 
 /// Makes a pipeline around a fragment stage. Its vertex stage writes a `vec2f` at location 0.
@@ -92,12 +92,12 @@ pub fn rows(t: &mut Table) {
         overridden(cx, |d| d.constant("width", 257))
     });
 
-    t.refuses("an_input_with_no_attribute", Rule::VertexLayout, "by 0", |cx| fed(cx, VertexBuffer::per_vertex()));
+    t.refuses("an_input_with_no_attribute", Rule::VertexLayout, "by 0", |cx| fed(cx, VertexBufferDesc::per_vertex()));
     t.refuses("an_input_with_two_attributes", Rule::VertexLayout, "by 2", |cx| {
         fed(cx, position_at(VertexFormat::Float32, 0).attribute("position"))
     });
     t.refuses("an_attribute_with_no_input_or_format", Rule::VertexLayout, "no input `positon`", |cx| {
-        fed(cx, VertexBuffer::per_vertex().attribute("positon"))
+        fed(cx, VertexBufferDesc::per_vertex().attribute("positon"))
     });
     t.refuses("integers_for_a_float_input", Rule::VertexLayout, "yields Uint", |cx| {
         fed(cx, position_at(VertexFormat::Uint32, 0))
@@ -158,15 +158,15 @@ pub fn rows(t: &mut Table) {
         shaded(cx, "@fragment fn main() -> @builtin(frag_depth) f32 { return 0; }", |d| d.depth(Format::Stencil8))
     });
     t.refuses("coverage_of_one_sample", Rule::InvalidPipelineState, "1 samples", |cx| {
-        mesh(cx, |d| d.color(RGBA).alpha_to_coverage(true))
+        mesh(cx, |d| d.color(RGBA).alpha_to_coverage())
     });
     t.refuses("coverage_from_a_target_with_no_alpha", Rule::InvalidPipelineState, "R8Unorm", |cx| {
-        mesh(cx, |d| d.color(Format::R8Unorm).samples(4).alpha_to_coverage(true))
+        mesh(cx, |d| d.color(Format::R8Unorm).samples(4).alpha_to_coverage())
     });
     t.refuses("coverage_beside_a_written_mask", Rule::InvalidPipelineState, "sample_mask", |cx| {
         let fragment = "struct Out { @location(0) a: vec4f, @builtin(sample_mask) b: u32 }
             @fragment fn main() -> Out { return Out(); }";
-        shaded(cx, fragment, |d| d.color(RGBA).samples(4).alpha_to_coverage(true))
+        shaded(cx, fragment, |d| d.color(RGBA).samples(4).alpha_to_coverage())
     });
     t.refuses("a_depth_test_with_no_depth", Rule::InvalidPipelineState, "depth is tested", |cx| {
         mesh(cx, |d| d.depth(DepthStencil::new(Format::Stencil8).compare(Compare::Less)))

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use rhi_core::PixelLayout::{Bgra, Grey, GreyAlpha, Rgb, Rgba};
+use rhi_core::PixelLayout::{Bgra, Gray, GrayAlpha, Rgb, Rgba};
 use rhi_core::image::{DynamicImage, ImageFormat, RgbImage};
 use rhi_core::{Features, Format, Pixels, Rule, Texture, TextureDesc, TextureOptions, TextureUsage};
 
@@ -42,8 +42,8 @@ async fn shader_reads(cx: &Cx, texture: &Texture) -> Outcome<Vec<f32>> {
 async fn every_layout_of_bytes_becomes_rgba(cx: &Cx) -> Outcome {
     let samples = [1u8, 2, 3, 4, 5, 6, 7, 8];
     let rows = [
-        (Grey, 2, [1, 1, 1, 255, 2, 2, 2, 255]),
-        (GreyAlpha, 4, [1, 1, 1, 2, 3, 3, 3, 4]),
+        (Gray, 2, [1, 1, 1, 255, 2, 2, 2, 255]),
+        (GrayAlpha, 4, [1, 1, 1, 2, 3, 3, 3, 4]),
         (Rgb, 6, [1, 2, 3, 255, 4, 5, 6, 255]),
         (Rgba, 8, samples),
         (Bgra, 8, [3, 2, 1, 4, 7, 6, 5, 8]),
@@ -58,13 +58,14 @@ async fn every_layout_of_bytes_becomes_rgba(cx: &Cx) -> Outcome {
 async fn shaders_read_colour_as_linear_light_and_data_as_it_is(cx: &Cx) -> Outcome {
     // The sRGB code 0.6 stands for ((0.6 + 0.055) / 1.055)^2.4 = 0.3185.
     let images = [
-        (Pixels::new(1, 1, GreyAlpha, &[153u8; 2]), 0.3185),
-        (Pixels::new(1, 1, GreyAlpha, &[39321u16; 2]), 0.3185),
-        (Pixels::new(1, 1, GreyAlpha, &[0.6f32; 2]), 0.6),
+        (Pixels::new(1, 1, GrayAlpha, &[153u8; 2]), 0.3185),
+        (Pixels::new(1, 1, GrayAlpha, &[39321u16; 2]), 0.3185),
+        (Pixels::new(1, 1, GrayAlpha, &[0.6f32; 2]), 0.6),
     ];
     let near = within(0.003, "GPUs decode sRGB to within half a code");
     for (pixels, light) in images {
-        let [color, data] = [true, false].map(|srgb| cx.texture_from_image(pixels, TextureOptions::color().srgb(srgb)));
+        let [color, data] =
+            [TextureOptions::color(), TextureOptions::data()].map(|options| cx.texture_from_image(pixels, options));
         close(&shader_reads(cx, &color?).await?, &[light, light, light, 0.6], near)?;
         close(&shader_reads(cx, &data?).await?, &[0.6; 4], near)?;
     }
@@ -89,7 +90,7 @@ async fn a_float_too_bright_for_the_format_stays_finite(cx: &Cx) -> Outcome {
 
 async fn options_flip_convert_and_add_mips_usage_and_a_label(cx: &Cx) -> Outcome {
     let pixels = Pixels::new(1, 3, Rgb, &[30u8, 0, 1, 60, 0, 2, 120, 0, 3]);
-    let options = TextureOptions::data().flip_y().mips().usage(TextureUsage::RENDER).label("ramp");
+    let options = TextureOptions::data().flip_y().mips().extra_usage(TextureUsage::RENDER).label("ramp");
     let texture = cx.texture_from_image(pixels, options.format(Format::Bgra8Unorm))?;
     same((texture.label(), texture.usage()), ("ramp", TextureUsage::SAMPLED | TextureUsage::RENDER))?;
     same(texture.read().await?, [3, 0, 120, 255, 2, 0, 60, 255, 1, 0, 30, 255])?;
@@ -100,7 +101,7 @@ async fn options_flip_convert_and_add_mips_usage_and_a_label(cx: &Cx) -> Outcome
 async fn cube_faces_go_plus_x_minus_x_plus_y_minus_y_plus_z_minus_z(cx: &Cx) -> Outcome {
     let greys = [[10u8], [20], [30], [40], [50], [60]];
     let cube =
-        cx.cube_from_images(greys.each_ref().map(|grey| Pixels::new(1, 1, Grey, grey)), TextureOptions::data())?;
+        cx.cube_from_images(greys.each_ref().map(|grey| Pixels::new(1, 1, Gray, grey)), TextureOptions::data())?;
     let pipeline = cx.cover(
         "@group(0) @binding(0) var sky: texture_cube<f32>;
         @group(0) @binding(1) var nearest: sampler;
@@ -118,7 +119,7 @@ async fn cube_faces_go_plus_x_minus_x_plus_y_minus_y_plus_z_minus_z(cx: &Cx) -> 
 }
 
 async fn bad_pixels_are_refused_with_their_numbers(cx: &Cx) -> Outcome {
-    let (options, square) = (TextureOptions::color(), Pixels::new(2, 2, Grey, &[0u8; 4]));
+    let (options, square) = (TextureOptions::color(), Pixels::new(2, 2, Gray, &[0u8; 4]));
     cx.refused_naming(
         cx.texture_from_image(Pixels::new(2, 2, Rgb, &[0u8; 11]), options),
         Rule::DataSize,
@@ -127,7 +128,7 @@ async fn bad_pixels_are_refused_with_their_numbers(cx: &Cx) -> Outcome {
     cx.refused(cx.texture_from_image(Pixels::new(0, 2, Rgb, &[0u8; 0]), options), Rule::InvalidSize)?;
     cx.refused(cx.texture_from_image(square, options.format(Format::Rgba8Uint)), Rule::FormatUnsupported)?;
     let mut faces = [square; 6];
-    faces[3] = Pixels::new(2, 1, Grey, &[0u8; 2]);
+    faces[3] = Pixels::new(2, 1, Gray, &[0u8; 2]);
     cx.refused_naming(cx.cube_from_images(faces, options), Rule::InvalidSize, &["-Y", "2x1", "2x2"])?;
     let integers = cx.texture(&TextureDesc::new(Format::R32Uint, 1, 1))?;
     cx.refused(integers.read_image().await, Rule::FormatUnsupported)

@@ -68,7 +68,7 @@ impl Ktx {
     async fn arrives_as(&self, cx: &Cx, format: Format, dimension: Dimension, size: [u32; 3]) -> Outcome {
         let texture = self.load(cx)?;
         let shape = texture.shape();
-        same((shape.format, shape.dimension, shape.size, shape.mips), (format, dimension, size, self.counts[5]))?;
+        same((shape.format, shape.dimension, shape.size, shape.mip_count), (format, dimension, size, self.counts[5]))?;
         for (level, mip) in self.levels.iter().zip(0..) {
             same_items(&texture.mip(mip).read().await?, level)?;
         }
@@ -158,7 +158,7 @@ async fn no_damage_to_a_ktx2_file_goes_past_its_end(cx: &Cx) -> Outcome {
         for byte in [0, 0xff] {
             let damaged = [&file[..at], &[byte], &file[at + 1..]].concat();
             if let Ok(texture) = cx.decode_texture(&damaged, TextureOptions::color()) {
-                holds(texture.shape().packed_bytes() <= 20, "a texture is no larger than its file's texels")?;
+                holds(texture.shape().tight_bytes() <= 20, "a texture is no larger than its file's texels")?;
             }
         }
     }

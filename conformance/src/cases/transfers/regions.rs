@@ -77,7 +77,7 @@ impl Scene {
             let [one, other] = choice.ends[axis].map(|end| end.index(blocks(mip)[axis]));
             one.min(other)..one.max(other) + 1
         });
-        let texture = cx.texture_from_levels(&desc.mip_count(mips), &levels)?;
+        let texture = cx.texture_from_mips(&desc.mip_count(mips), &levels)?;
         Ok(Self { texture, levels, mip, blocks: blocks(mip), ranges })
     }
 
@@ -142,7 +142,7 @@ async fn clearing_any_box_zeroes_it_and_leaves_its_surroundings(cx: &Cx) -> Outc
 /// Fails unless the levels of `desc` take exactly these bytes, and give them back.
 async fn has_levels(cx: &Cx, desc: TextureDesc<'_>, sizes: [usize; 4]) -> Outcome {
     let levels = sizes.map(pattern);
-    let texture = cx.texture_from_levels(&desc.mips(), &levels)?;
+    let texture = cx.texture_from_mips(&desc.mips(), &levels)?;
     for (level, mip) in levels.iter().zip(0..) {
         same_items(&texture.mip(mip).read().await?, level)?;
     }
@@ -215,8 +215,8 @@ async fn a_refused_write_names_its_numbers_and_writes_nothing(cx: &Cx) -> Outcom
     cx.refused_naming(cx.submit_write_buffer(&buffer, 62, &[0u8; 3]), Rule::OutOfBounds, &["62..65", "64"])?;
     cx.refused(cx.submit_write_buffer(&buffer, u64::MAX, &[0u8; 3]), Rule::OutOfBounds)?;
     let desc = TextureDesc::new(Format::R8Unorm, 2, 2).mips();
-    cx.refused_naming(cx.texture_from_levels(&desc, &[[0; 4]]), Rule::DataSize, &["2 levels", "1 were"])?;
-    cx.refused_naming(cx.texture_from_levels(&desc, &[[0; 4]; 2]), Rule::DataSize, &["1 bytes", "4 were"])?;
+    cx.refused_naming(cx.texture_from_mips(&desc, &[[0; 4]]), Rule::DataSize, &["2 levels", "1 were"])?;
+    cx.refused_naming(cx.texture_from_mips(&desc, &[[0; 4]; 2]), Rule::DataSize, &["1 bytes", "4 were"])?;
     same_items(&texture.read().await?, &data)?;
     same_items(&buffer.read().await?, &data)
 }

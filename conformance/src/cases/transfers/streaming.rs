@@ -81,7 +81,7 @@ async fn a_streamed_cube_gets_its_mips(cx: &Cx) -> Outcome {
     let streamer = cx.streamer(u64::MAX)?;
     let cube = streamer.texture_from(&TextureDesc::cube(Format::Rgba8UnormSrgb, 128).mips(), data)?;
     let image = streamer
-        .texture_from_image(Pixels::new(2, 1, PixelLayout::Grey, &[100u8, 200]), TextureOptions::data().mips())?;
+        .texture_from_image(Pixels::new(2, 1, PixelLayout::Gray, &[100u8, 200]), TextureOptions::data().mips())?;
     let last = cube.get().await?.mip(7).read().await?;
     close(&last, faces.map(|value| [value; 4]).as_flattened(), within(1.0, "sRGB is decoded and encoded"))?;
     same(image.get().await?.mip(1).read().await?, [150, 150, 150, 255])
@@ -92,7 +92,7 @@ async fn streamed_compressed_levels_arrive(cx: &Cx) -> Outcome {
     let bytes = |mip: u32| 8 * (1020u32 >> mip).div_ceil(4).pow(2) as usize;
     let levels: Vec<_> = (0..10).map(bytes).map(long_pattern).collect();
     let desc = TextureDesc::new(Format::Bc1RgbaUnorm, 1020, 1020).mips();
-    let streamed = cx.streamer(256 << 10)?.texture_from_levels(&desc, levels.clone())?;
+    let streamed = cx.streamer(256 << 10)?.texture_from_mips(&desc, levels.clone())?;
     for (level, mip) in levels.iter().zip(0..) {
         same_bytes(&streamed.get().await?.mip(mip).read().await?, level)?;
     }
@@ -138,7 +138,7 @@ async fn a_stream_with_bad_input_is_refused_at_once(cx: &Cx) -> Outcome {
     cx.refused(cx.streamer(0), Rule::InvalidSize)?;
     let streamer = cx.streamer(1)?;
     cx.refused_naming(streamer.texture_from(&square(2), [0u8; 15]), Rule::DataSize, &["16", "15"])?;
-    cx.refused(streamer.texture_from_levels(&square(2).mips(), [[0; 16]]), Rule::DataSize)?;
+    cx.refused(streamer.texture_from_mips(&square(2).mips(), [[0; 16]]), Rule::DataSize)?;
     same(streamer.pending_bytes(), 0)
 }
 

@@ -17,7 +17,7 @@ fn main() -> std::process::ExitCode {
         let check = |texel: u32| if (texel % SIDE < SIDE / 2) == (texel / SIDE < SIDE / 2) { 255u8 } else { 90 };
         let texels: Vec<u8> = (0..SIDE * SIDE).map(check).collect();
         let checks =
-            app.gpu.image(Pixels::new(SIDE, SIDE, PixelLayout::Grey, &texels), TextureOptions::color().mips())?;
+            app.gpu.image(Pixels::new(SIDE, SIDE, PixelLayout::Gray, &texels), TextureOptions::color().mips())?;
         let tiling = app.gpu.sampler(&SamplerDesc::linear().wrap(Wrap::Repeat))?;
 
         let mut camera = program.uniforms("camera")?;
@@ -27,7 +27,7 @@ fn main() -> std::process::ExitCode {
             program.uniforms("object")?.with("model", below)?.with("tint", [0.2, 0.3, 0.45])?.with("repeats", 80.0)?;
 
         app.each_frame(move |frame, screen| {
-            camera.set("", screen.orbit(0.0, 0.25, 6.0).1)?;
+            camera.set(.., screen.orbit(0.0, 0.25, 6.0).1)?;
             block.set("model", Mat4::from_rotation_y(0.6 * screen.time) * Mat4::from_rotation_x(0.35 * screen.time))?;
             let mut pass = frame.clear(screen, Color::rgb(0.02, 0.03, 0.06))?;
             for object in [&block, &floor] {

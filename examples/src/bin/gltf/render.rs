@@ -70,7 +70,7 @@ impl Viewer {
         let backdrop = gpu.program_from(&shader).vertex_entry("cover").fragment_entry("backdrop");
 
         let white =
-            gpu.device().texture_from_image(Pixels::new(1, 1, PixelLayout::Grey, &[255u8]), TextureOptions::data())?;
+            gpu.device().texture_from_image(Pixels::new(1, 1, PixelLayout::Gray, &[255u8]), TextureOptions::data())?;
         let materials = scene.materials.iter().map(|material| Material::new(gpu, &shader, material, &white));
         let meshes = scene.meshes.iter().map(|mesh| {
             let mut vertices = caster.vertices();
@@ -112,7 +112,7 @@ impl Viewer {
             materials,
             programs,
             caster: caster.depth(|depth| depth.bias(2, 2.5, 0.0)),
-            backdrop: backdrop.depth(|depth| depth.write(false).compare(Compare::Always)),
+            backdrop: backdrop.depth(|depth| depth.read_only_depth().compare(Compare::Always)),
             tone_map: gpu.program(include_str!("tone_map.wgsl"))?,
             sun: shader
                 .uniforms("sun")?
@@ -191,7 +191,7 @@ impl State {
             .fragment_entry(if self.topology == Topology::Triangles { "shade" } else { "unlit" })
             .cull(if self.double_sided { Cull::None } else { Cull::Back })
             .configure(move |desc| desc.front(if self.mirrored { Winding::Cw } else { Winding::Ccw }));
-        if self.blends { program.blend(Blend::ALPHA).depth(|depth| depth.write(false)) } else { program }
+        if self.blends { program.blend(Blend::ALPHA).depth(|depth| depth.read_only_depth()) } else { program }
     }
 }
 

@@ -18,7 +18,7 @@ fn main() -> std::process::ExitCode {
         let (model, color) = (object.layout().field("model")?, object.layout().field("color")?);
 
         app.each_frame(move |frame, screen| {
-            camera.set("", screen.orbit(0.5, 0.42, 60.0).1)?;
+            camera.set(.., screen.orbit(0.5, 0.42, 60.0).1)?;
             let mut pass = frame.clear(screen, Color::rgb(0.01, 0.012, 0.03))?;
             for number in 0..COLUMNS * ROWS {
                 // A GPU needs no second pass, but Mesa 26's software driver does: see docs/drawing.md.

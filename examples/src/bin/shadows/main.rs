@@ -37,7 +37,7 @@ fn main() -> std::process::ExitCode {
             ];
             let passes = [(&shadow_map, &caster, from_light), (&**screen, &lit, screen.orbit(0.0, 0.55, 7.5).1)];
             for (target, program, to_clip) in passes {
-                camera.set("", to_clip)?;
+                camera.set(.., to_clip)?;
                 let mut pass = frame.clear(target, Color::rgb(0.3, 0.4, 0.55))?;
                 for ((vertices, indices), (model, color)) in meshes.iter().zip(objects) {
                     object.set("model", model)?.set("color", color)?;

@@ -42,7 +42,8 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let mut options = Options::default().driver_validation(args.validation);
+    let mut options = Options::default();
+    options.driver_validation = args.validation;
     options.adapter = args.adapter;
     let device = match args.backend {
         Backend::Vulkan => rhi_vulkan::open(&options),

@@ -42,7 +42,7 @@ impl Scene {
                 let picture = device.texture_from(&TextureDesc::new(Format::Rgba8Unorm, width, height), &texels)?;
                 let mesh = device.buffer(BufferUsage::VERTEX, 24 + u64::from(frame % 97) * 64)?;
                 encoder.write_buffer(&mesh, 0, &[[-1.0f32, -1.0], [3.0, -1.0], [-1.0, 3.0]])?;
-                blue.set("", f32::from(!red) / 255.0)?;
+                blue.set(.., f32::from(!red) / 255.0)?;
                 let group = pipeline.group(0).bind("picture", &picture).build()?;
                 let mut pass = encoder.render(target.cleared(Color::BLACK));
                 pass.pipeline(pipeline).group(&group).uniforms(&blue).vertices(0, &mesh).draw(0..3);

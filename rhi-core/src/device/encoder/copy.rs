@@ -165,7 +165,7 @@ impl Recorder {
     pub fn prepare_texture(&mut self, texture: &TextureInner, zero: bool) {
         let shape = &texture.shape;
         // Transfers may follow an unzeroed texture at once, so it counts as writing no layer.
-        let span = Span::texels(shape.format, Aspect::All, 0..shape.mips, 0..if zero { shape.size[2] } else { 0 });
+        let span = Span::texels(shape.format, Aspect::All, 0..shape.mip_count, 0..if zero { shape.size[2] } else { 0 });
         self.before_transfer(&[Access::texture(texture.id, span, Role::CopyDestination)]);
         // SAFETY: the texture is new, and no submission has prepared it.
         unsafe { self.commands.prepare_texture(texture.raw, zero) };

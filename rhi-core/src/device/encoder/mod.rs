@@ -33,11 +33,11 @@ pub struct Encoder {
 impl Device {
     /// Opens an encoder.
     pub fn encoder(&self) -> Encoder {
-        self.labelled_encoder("")
+        self.labeled_encoder("")
     }
 
     /// Opens an encoder that errors and debuggers call `label`.
-    pub fn labelled_encoder(&self, label: &str) -> Encoder {
+    pub fn labeled_encoder(&self, label: &str) -> Encoder {
         self.unstick_setup();
         Encoder { recorder: Some(self.0.queue.recorder(label)), device: self.clone() }
     }

@@ -49,6 +49,7 @@ impl<'a> Resource<'a> {
 
 /// A binding's variable name or `@binding` number. A `&str` or a `u32` converts into it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum BindingKey<'a> {
     /// The name of its variable in the shader.
     Name(&'a str),

@@ -158,7 +158,7 @@ impl Member {
             "{slot}, which needs {usage:?}, but the view of {} has {:?}.", Named("texture", &texture.label), info.usage;
             "Add that usage when you make the texture.");
         // OpenGL binds a whole texture as it was made, or else one layer of it for storage.
-        let whole = dimension == texture.view_dimension && info.layers == (0..texture.shape.layers());
+        let whole = dimension == texture.view_dimension && info.layers == (0..texture.shape.layer_count());
         if !whole && (sample.is_some() || dimension != crate::ViewDimension::D2) {
             let what = format_args!("a {dimension:?} view of layers {:?} of texture {:?}", info.layers, texture.label);
             gpu.require_features(slot.group, crate::Features::LAYER_VIEWS, what)?;
@@ -167,7 +167,7 @@ impl Member {
             require!(info.mips.len() == 1, InvalidView, slot.group,
                 "{slot}, but the view of texture {:?} has levels {:?}.", texture.label, info.mips; "Bind a view of one level.");
             // OpenGL drops stores outside the levels that were last bound for sampling.
-            if texture.shape.mips > 1 {
+            if texture.shape.mip_count > 1 {
                 let what = format_args!("storage use of texture {:?}, which has several levels,", texture.label);
                 gpu.require_features(slot.group, crate::Features::STORAGE_MIPS, what)?;
             }

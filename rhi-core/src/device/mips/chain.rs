@@ -59,11 +59,11 @@ pub(super) struct Builder<'a> {
 impl Chain {
     pub fn new(texture: &Texture, desc: &MipDesc) -> Result<Self> {
         let (device, shape, subject) = (texture.device(), texture.shape(), Subject(CALL, texture.label()));
-        let (gpu, format, mips) = (device.gpu(), shape.format, shape.mips);
+        let (gpu, format, mips) = (device.gpu(), shape.format, shape.mip_count);
         require_averageable(subject, shape)?;
         let filter = desc.filter.unwrap_or(texture.inner.mip_filter);
         filter.check(subject)?;
-        let levels = desc.levels.clone().unwrap_or(1..mips);
+        let levels = desc.mips.clone().unwrap_or(1..mips);
         require!(0 < levels.start && levels.start <= levels.end && levels.end <= mips, OutOfBounds, subject,
             "levels {levels:?} were asked for, but the texture has {mips}.";
             "Name the levels to write, within 1..{mips}. They are made from the one before them.");
@@ -95,7 +95,7 @@ impl Chain {
     /// As [`Chain::new`], but a texture keeps its whole chain, since a target needs it every frame.
     /// A cut-out's is not kept: it has scratch memory, and runs once.
     pub fn kept(texture: &Texture, desc: &MipDesc) -> Result<Arc<Self>> {
-        let is_whole = desc.filter.is_none() && desc.levels.is_none();
+        let is_whole = desc.filter.is_none() && desc.mips.is_none();
         if !is_whole || matches!(texture.inner.mip_filter, MipFilter::Cutout(_)) {
             return Self::new(texture, desc).map(Arc::new);
         }
@@ -127,7 +127,7 @@ impl Chain {
                 }
                 steps.next();
             } else {
-                let mut pass = encoder.labelled_compute(CALL);
+                let mut pass = encoder.labeled_compute(CALL);
                 pass.listing = Listing::Complete;
                 while let Some(step @ &&Step { command: Command::Dispatch([x, y, z]), .. }) = steps.peek() {
                     pass.pipeline(&ComputePipeline(pipeline(step))).group(&step.group).dispatch(x, y, z);
@@ -264,8 +264,8 @@ impl Builder<'_> {
         layer: Option<u32>,
         usage: TextureUsage,
     ) -> Result<TextureView> {
-        debug_assert!(first + count <= texture.shape().mips && texture.shape().dimension != Dimension::D1);
-        let layers = layer.map_or(0..texture.shape().layers(), |layer| layer..layer + 1);
+        debug_assert!(first + count <= texture.shape().mip_count && texture.shape().dimension != Dimension::D1);
+        let layers = layer.map_or(0..texture.shape().layer_count(), |layer| layer..layer + 1);
         let info = ViewInfo { format, dimension, aspect: Aspect::All, mips: first..first + count, layers, usage };
         // SAFETY: the texture has these levels and layers, and `Route::equip` gave it this usage and format.
         let inner = unsafe { texture.inner.native_view(self.device.gpu(), info, true) }?;

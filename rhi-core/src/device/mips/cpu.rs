@@ -40,10 +40,10 @@ pub fn mip_chain<T: NoUninit>(desc: &TextureDesc, data: &[T]) -> Result<Vec<Vec<
         "{size:?} texels of {format:?} take {needed} bytes, but {} were given.", data.len();
         "Give tightly packed rows of that format.");
 
-    let mut levels = vec![Vec::new(); shape.mips as usize];
+    let mut levels = vec![Vec::new(); shape.mip_count as usize];
     levels[0] = data.to_vec();
     let filter = Filter { codec: Codec::new(format), kind: desc.mip_filter.for_format(format) };
-    for layer in data.chunks(data.len() / shape.layers() as usize) {
+    for layer in data.chunks(data.len() / shape.layer_count() as usize) {
         filter.append_layer(shape, layer, &mut levels[1..])?;
     }
     Ok(levels)

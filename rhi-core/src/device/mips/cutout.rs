@@ -43,7 +43,7 @@ impl Threshold {
 impl Builder<'_> {
     pub fn cut_out(&mut self, texture: &Texture, levels: Range<u32>, threshold: f32) -> Result<()> {
         let (device, shape, source) = (self.device, texture.shape(), (texture, levels.start - 1));
-        let (count, layers) = (levels.len() as u32, shape.layers());
+        let (count, layers) = (levels.len() as u32, shape.layer_count());
         let layer_size = |level| {
             let [width, height, depth] = shape.mip_size(level);
             [width, height, if shape.dimension == Dimension::D3 { depth } else { 1 }]

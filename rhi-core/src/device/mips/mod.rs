@@ -76,7 +76,7 @@ impl MipFilter {
 #[derive(Clone, Debug, Default)]
 pub struct MipDesc {
     filter: Option<MipFilter>,
-    levels: Option<Range<u32>>,
+    mips: Option<Range<u32>>,
 }
 
 impl MipDesc {
@@ -91,8 +91,8 @@ impl MipDesc {
     }
 
     /// Writes only these levels, from the one before them.
-    pub fn levels(self, levels: Range<u32>) -> Self {
-        Self { levels: Some(levels), ..self }
+    pub fn mips(self, mips: Range<u32>) -> Self {
+        Self { mips: Some(mips), ..self }
     }
 }
 

@@ -25,11 +25,11 @@ pub struct ComputePass<'e> {
 impl Encoder {
     /// Begins a compute pass.
     pub fn compute(&mut self) -> ComputePass<'_> {
-        self.labelled_compute("")
+        self.labeled_compute("")
     }
 
     /// Begins a compute pass that debuggers call `label`.
-    pub fn labelled_compute(&mut self, label: &str) -> ComputePass<'_> {
+    pub fn labeled_compute(&mut self, label: &str) -> ComputePass<'_> {
         let (device, recorder) = self.parts();
         let begun = recorder.state.require_recording().and_then(|()| {
             let timestamps = recorder.state.time_pass(device, label, &mut None)?;

@@ -35,8 +35,7 @@ impl RenderPass<'_> {
         self.require_no_query("split pass")?;
         let bookmark = self.suspend()?;
         let (device, inherited) = (self.binder.device, self.binder.state.scope.accesses().len());
-        let mut encoders: Vec<Encoder> =
-            (0..parts).map(|_| device.labelled_encoder(&self.binder.state.label)).collect();
+        let mut encoders: Vec<Encoder> = (0..parts).map(|_| device.labeled_encoder(&self.binder.state.label)).collect();
         let passes = encoders.iter_mut().map(|encoder| self.part(encoder)).collect::<Result<_>>()?;
 
         // If `record` panics, the encoder is left inside this pass and can never run.
@@ -54,7 +53,7 @@ impl RenderPass<'_> {
                 })?;
             }
         }
-        let next = device.labelled_encoder(&self.binder.state.label);
+        let next = device.labeled_encoder(&self.binder.state.label);
         // wgpu notes a clear only if it holds the texture as unwritten when the list is finished, and
         // would otherwise zero it before the parts. A transient one is unwritten except in mid-submission.
         let is_tracked = device.gpu().properties.managed && self.segments.framebuffer.has_transient();

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Pixel};
 
-use super::{PixelLayout, Pixels, Sample};
+use super::{PixelLayout, PixelSample, Pixels};
 use crate::device::Device;
 use crate::device::gpu::within;
 use crate::error::{Subject, error, require};
@@ -20,13 +20,13 @@ const MOST_DECODED: u64 = 4 << 30;
 
 impl<'a, P, Container> From<&'a ImageBuffer<P, Container>> for Pixels<'a>
 where
-    P: Pixel<Subpixel: Sample> + 'a,
+    P: Pixel<Subpixel: PixelSample> + 'a,
     Container: Deref<Target = [P::Subpixel]>,
 {
     fn from(image: &'a ImageBuffer<P, Container>) -> Self {
         let layout = match P::CHANNEL_COUNT {
-            1 => PixelLayout::Grey,
-            2 => PixelLayout::GreyAlpha,
+            1 => PixelLayout::Gray,
+            2 => PixelLayout::GrayAlpha,
             3 => PixelLayout::Rgb,
             _ => PixelLayout::Rgba,
         };

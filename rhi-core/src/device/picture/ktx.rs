@@ -55,7 +55,7 @@ pub(super) fn texture(device: &Device, subject: Subject, file: &[u8], options: T
     }
     match &levels[..] {
         [only] => device.texture_from(&desc, only),
-        all => device.texture_from_levels(&desc, all),
+        all => device.texture_from_mips(&desc, all),
     }
 }
 

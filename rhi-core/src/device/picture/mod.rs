@@ -14,7 +14,7 @@ mod pixels;
 use std::borrow::Cow;
 
 pub use options::TextureOptions;
-pub use pixels::{PixelLayout, Pixels, Sample};
+pub use pixels::{PixelLayout, PixelSample, Pixels};
 
 use super::readback::zeroed;
 use super::{Device, Texture, TextureDesc};
@@ -30,7 +30,7 @@ impl Device {
     /// ```
     /// # use rhi_core::*;
     /// # fn checker(device: &Device) -> Result<Texture> {
-    /// let pixels = Pixels::new(2, 2, PixelLayout::Grey, &[0u8, 255, 255, 0]);
+    /// let pixels = Pixels::new(2, 2, PixelLayout::Gray, &[0u8, 255, 255, 0]);
     /// device.texture_from_image(pixels, TextureOptions::color().mips())
     /// # }
     /// ```

@@ -40,12 +40,7 @@ impl<'a> TextureOptions<'a> {
 
     /// For normals, roughness, heights and the like, which shaders read as they are.
     pub fn data() -> Self {
-        Self::color().srgb(false)
-    }
-
-    /// Chooses between [`color`](Self::color) and [`data`](Self::data).
-    pub fn srgb(self, srgb: bool) -> Self {
-        Self { srgb, ..self }
+        Self { srgb: false, ..Self::color() }
     }
 
     /// Puts the image's last row at the top, for texture coordinates that start at the bottom left.
@@ -72,7 +67,7 @@ impl<'a> TextureOptions<'a> {
     }
 
     /// Adds to its usage, which always has [`TextureUsage::SAMPLED`].
-    pub fn usage(self, usage: TextureUsage) -> Self {
+    pub fn extra_usage(self, usage: TextureUsage) -> Self {
         Self { usage: self.usage | usage, ..self }
     }
 
@@ -101,6 +96,6 @@ impl<'a> TextureOptions<'a> {
 
     pub(super) fn apply(&self, desc: TextureDesc<'a>) -> TextureDesc<'a> {
         let desc = desc.label(self.label).usage(self.usage).mip_filter(self.mip_filter);
-        if self.mips && desc.shape.mips == 1 { desc.mips() } else { desc }
+        if self.mips && desc.shape.mip_count == 1 { desc.mips() } else { desc }
     }
 }

@@ -14,9 +14,9 @@ const BAND: usize = 1 << 20;
 #[non_exhaustive]
 pub enum PixelLayout {
     /// One sample for red, green and blue alike.
-    Grey,
+    Gray,
     /// Grey, then alpha.
-    GreyAlpha,
+    GrayAlpha,
     /// Red, green and blue.
     Rgb,
     /// Red, green, blue and alpha.
@@ -28,8 +28,8 @@ pub enum PixelLayout {
 impl PixelLayout {
     fn count(self) -> usize {
         match self {
-            Self::Grey => 1,
-            Self::GreyAlpha => 2,
+            Self::Gray => 1,
+            Self::GrayAlpha => 2,
             Self::Rgb => 3,
             Self::Rgba | Self::Bgra => 4,
         }
@@ -42,8 +42,8 @@ impl PixelLayout {
             row.as_chunks().0.iter().zip(out).for_each(|(pixel, out)| *out = texel(*pixel));
         }
         match self {
-            Self::Grey => each(row, out, |[grey]| put([grey, grey, grey, opaque])),
-            Self::GreyAlpha => each(row, out, |[grey, alpha]| put([grey, grey, grey, alpha])),
+            Self::Gray => each(row, out, |[grey]| put([grey, grey, grey, opaque])),
+            Self::GrayAlpha => each(row, out, |[grey, alpha]| put([grey, grey, grey, alpha])),
             Self::Rgb => each(row, out, |[red, green, blue]| put([red, green, blue, opaque])),
             Self::Rgba => each(row, out, put),
             Self::Bgra => each(row, out, |[blue, green, red, alpha]| put([red, green, blue, alpha])),
@@ -67,11 +67,11 @@ mod sealed {
 use sealed::Samples;
 
 /// A type of sample: `u8` or `u16`, whose greatest value stands for 1, or `f32`, which is linear.
-pub trait Sample: sealed::Sealed {}
+pub trait PixelSample: sealed::Sealed {}
 
 macro_rules! samples {
     ($($ty:ty => $variant:ident),+) => {$(
-        impl Sample for $ty {}
+        impl PixelSample for $ty {}
 
         impl sealed::Sealed for $ty {
             fn samples(samples: &[Self]) -> Samples<'_> {
@@ -93,7 +93,7 @@ pub struct Pixels<'a> {
 
 impl<'a> Pixels<'a> {
     /// An image whose `samples` are exactly its pixels.
-    pub fn new<T: Sample>(width: u32, height: u32, layout: PixelLayout, samples: &'a [T]) -> Self {
+    pub fn new<T: PixelSample>(width: u32, height: u32, layout: PixelLayout, samples: &'a [T]) -> Self {
         Self { size: [width, height], layout, samples: T::samples(samples) }
     }
 
@@ -137,9 +137,9 @@ impl<'a> Pixels<'a> {
             (Samples::U8(_), PixelLayout::Rgba, Format::Rgba8Unorm | Format::Rgba8UnormSrgb)
             | (Samples::U8(_), PixelLayout::Bgra, Format::Bgra8Unorm | Format::Bgra8UnormSrgb)
             | (Samples::F32(_), PixelLayout::Rgba, Format::Rgba32Float)
-            | (Samples::F32(_), PixelLayout::Grey, Format::R32Float) => true,
-            (Samples::U8(_), PixelLayout::Grey, Format::R8Unorm)
-            | (Samples::U16(_), PixelLayout::Grey, Format::R16Unorm)
+            | (Samples::F32(_), PixelLayout::Gray, Format::R32Float) => true,
+            (Samples::U8(_), PixelLayout::Gray, Format::R8Unorm)
+            | (Samples::U16(_), PixelLayout::Gray, Format::R16Unorm)
             | (Samples::U16(_), PixelLayout::Rgba, Format::Rgba16Unorm) => !options.srgb,
             _ => false,
         };

@@ -24,7 +24,7 @@ pub use render::{RenderPipeline, RenderPipelineDesc};
 pub(crate) use render::{RenderRecipe, without_trailing_gaps};
 use smallvec::SmallVec;
 pub(crate) use targets::Targets;
-pub use vertex::VertexBuffer;
+pub use vertex::VertexBufferDesc;
 pub(crate) use vertex::VertexNeed;
 
 use self::bindings::Adjustments;

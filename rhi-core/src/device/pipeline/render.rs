@@ -2,7 +2,7 @@
 
 use super::stage::{Settings, Stage, settings_methods};
 use super::targets::FixedState;
-use super::{Pipeline, PipelineInner, Recipe, Targets, VertexBuffer, VertexNeed, vertex};
+use super::{Pipeline, PipelineInner, Recipe, Targets, VertexBufferDesc, VertexNeed, vertex};
 use crate::backend::{InterfaceInfo, RenderPipelineInfo};
 use crate::device::gpu::within;
 use crate::device::lifetime::Shared;
@@ -17,7 +17,7 @@ pub struct RenderPipelineDesc {
     settings: Settings,
     vertex: Stage,
     fragment: Option<Stage>,
-    buffers: Vec<VertexBuffer>,
+    buffers: Vec<VertexBufferDesc>,
     state: FixedState,
 }
 
@@ -62,7 +62,7 @@ impl RenderPipelineDesc {
     }
 
     /// Describes the next vertex buffer slot, in place of the reflected one.
-    pub fn vertex_buffer(mut self, buffer: VertexBuffer) -> Self {
+    pub fn vertex_buffer(mut self, buffer: VertexBufferDesc) -> Self {
         self.buffers.push(buffer);
         self
     }
@@ -104,14 +104,14 @@ impl RenderPipelineDesc {
     }
 
     /// Clamps depth instead of clipping it.
-    pub fn depth_clamp(mut self, on: bool) -> Self {
-        self.state.primitive.depth_clamp = on;
+    pub fn depth_clamp(mut self) -> Self {
+        self.state.primitive.depth_clamp = true;
         self
     }
 
     /// Sets the samples in each pixel of its targets: 1 or 4.
     pub fn samples(mut self, count: u32) -> Self {
-        self.state.multisample.count = count;
+        self.state.multisample.samples = count;
         self
     }
 
@@ -122,8 +122,8 @@ impl RenderPipelineDesc {
     }
 
     /// Turns the first output's alpha into coverage.
-    pub fn alpha_to_coverage(mut self, on: bool) -> Self {
-        self.state.multisample.alpha_to_coverage = on;
+    pub fn alpha_to_coverage(mut self) -> Self {
+        self.state.multisample.alpha_to_coverage = true;
         self
     }
 }

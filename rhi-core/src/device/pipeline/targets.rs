@@ -72,7 +72,7 @@ pub(super) struct FixedState {
 
 impl FixedState {
     pub fn check(&self, gpu: &Gpu, subject: Subject, fragment: Option<&EntryPoint>) -> Result<Targets> {
-        let Multisample { count: samples, alpha_to_coverage, .. } = self.multisample;
+        let Multisample { samples, alpha_to_coverage, .. } = self.multisample;
         require!(samples == 1 || samples == 4, SampleCount, subject, "it has {samples} samples."; "Use 1 or 4.");
         require!(self.colors.iter().any(Option::is_some) || self.depth_stencil.is_some(), InvalidPipelineState, subject,
             "it has no target."; "Add one with `color` or `depth`.");

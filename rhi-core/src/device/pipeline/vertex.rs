@@ -3,7 +3,7 @@
 use crate::device::gpu::{aligned, within};
 use crate::error::{Subject, error, require, suggest};
 use crate::reflect::Varying;
-use crate::{Encoding, Limits, NumberKind, Result, Step, VertexAttribute, VertexFormat, VertexLayout};
+use crate::{Encoding, Limits, NumberKind, Result, VertexAttribute, VertexFormat, VertexLayout, VertexStep};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Attribute {
@@ -15,21 +15,21 @@ struct Attribute {
 /// The inputs that one vertex buffer holds, by their names in the shader and in the order in which
 /// they lie. Locations, formats, offsets and the stride follow from the shader unless they are given.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct VertexBuffer {
-    step: Step,
+pub struct VertexBufferDesc {
+    step: VertexStep,
     stride: Option<u32>,
     attributes: Vec<Attribute>,
 }
 
-impl VertexBuffer {
+impl VertexBufferDesc {
     /// A buffer with an element for each vertex.
     pub fn per_vertex() -> Self {
-        Self { step: Step::Vertex, stride: None, attributes: Vec::new() }
+        Self { step: VertexStep::Vertex, stride: None, attributes: Vec::new() }
     }
 
     /// A buffer with an element for each instance.
     pub fn per_instance() -> Self {
-        Self { step: Step::Instance, ..Self::per_vertex() }
+        Self { step: VertexStep::Instance, ..Self::per_vertex() }
     }
 
     /// Adds an input, stored as the shader's own type.
@@ -43,7 +43,7 @@ impl VertexBuffer {
         self.push(name, Some(format), None)
     }
 
-    /// Adds an input as [`VertexBuffer::attribute_as`] does, `offset` bytes into each element.
+    /// Adds an input as [`VertexBufferDesc::attribute_as`] does, `offset` bytes into each element.
     pub fn attribute_at(self, name: &str, format: VertexFormat, offset: u32) -> Self {
         self.push(name, Some(format), Some(offset))
     }
@@ -109,11 +109,11 @@ impl Varying {
 pub(super) fn resolve(
     subject: Subject,
     limits: &Limits,
-    buffers: &[VertexBuffer],
+    buffers: &[VertexBufferDesc],
     inputs: &[Varying],
 ) -> Result<Vec<VertexLayout>> {
     if buffers.is_empty() && !inputs.is_empty() {
-        let all = inputs.iter().fold(VertexBuffer::per_vertex(), |buffer, input| buffer.attribute(&input.name));
+        let all = inputs.iter().fold(VertexBufferDesc::per_vertex(), |buffer, input| buffer.attribute(&input.name));
         return resolve(subject, limits, &[all], inputs);
     }
     within(
@@ -153,7 +153,7 @@ impl VertexNeed {
     pub fn of(layouts: &[VertexLayout]) -> Box<[Self]> {
         let need = |(layout, slot): (&VertexLayout, u8)| {
             let last = layout.attributes.iter().map(|attribute| attribute.offset + attribute.format.size()).max()?;
-            Some(Self { slot, per_instance: layout.step == Step::Instance, stride: layout.stride, last })
+            Some(Self { slot, per_instance: layout.step == VertexStep::Instance, stride: layout.stride, last })
         };
         layouts.iter().zip(0..).filter_map(need).collect()
     }

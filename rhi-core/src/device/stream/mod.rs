@@ -88,13 +88,13 @@ impl Streamer {
     ) -> Result<Streamed<Texture>> {
         let source = Source::new(data);
         match desc.levels_on_cpu(self.device().gpu(), source.bytes())? {
-            Some(levels) => self.texture_from_levels(desc, levels),
+            Some(levels) => self.texture_from_mips(desc, levels),
             None => self.enqueue_texture(desc, vec![source]),
         }
     }
 
-    /// Streams a texture with the bytes of each level, as [`Device::texture_from_levels`] makes one.
-    pub fn texture_from_levels(
+    /// Streams a texture with the bytes of each level, as [`Device::texture_from_mips`] makes one.
+    pub fn texture_from_mips(
         &self,
         desc: &TextureDesc,
         levels: impl IntoIterator<Item = impl AsRef<[u8]> + Send + 'static>,

@@ -211,7 +211,7 @@ impl Work {
         } else {
             let mut lead = None;
             if let (Target::Texture(texture, _), 0) = (&self.target, self.sent) {
-                lead.insert(device.labelled_encoder(CALL)).recorder()?.prepare_texture(&texture.inner, false);
+                lead.insert(device.labeled_encoder(CALL)).recorder()?.prepare_texture(&texture.inner, false);
             }
             // SAFETY: the parcel is new and made for the cut, and the target is alive.
             let piece = unsafe { device.piece_encoder(&parcel, &cut, data, written) }?;
@@ -224,7 +224,7 @@ impl Work {
 
     fn finish(&self) -> Result<Submission> {
         let device = self.target.device();
-        let mut encoder = device.labelled_encoder(CALL);
+        let mut encoder = device.labeled_encoder(CALL);
         let recorder = encoder.recorder()?;
         if self.aside {
             // SAFETY: the list is recording, and the last copy aside is complete.

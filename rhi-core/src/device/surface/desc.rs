@@ -62,9 +62,9 @@ impl<'a> SurfaceDesc<'a> {
         Self { present_mode, ..self }
     }
 
-    /// With `false`, frames have a plain format, and shaders write values that are already encoded.
-    pub fn srgb(self, srgb: bool) -> Self {
-        Self { srgb, ..self }
+    /// Gives frames a plain format, for shaders that write values which are already encoded.
+    pub fn without_srgb(self) -> Self {
+        Self { srgb: false, ..self }
     }
 
     /// Sets how many frames, from 1 to 3, the GPU may have unfinished. Fewer answer input sooner.

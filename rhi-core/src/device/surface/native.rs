@@ -41,7 +41,7 @@ impl NativeSurface {
         let mut status = noted(unsafe { backend.acquire(self.raw) })?;
         let acquired = status == SurfaceStatus::Ready;
         if acquired {
-            let mut encoder = device.labelled_encoder("present");
+            let mut encoder = device.labeled_encoder("present");
             let recorder = encoder.recorder()?;
             recorder.before_transfer(&[Texels::level(&texture.inner, 0).access(Role::Read)]);
             // SAFETY: the list is recording, an image is acquired, and the texture matches `info`.

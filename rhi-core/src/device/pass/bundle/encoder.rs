@@ -82,11 +82,11 @@ pub struct BundleEncoder {
 impl Device {
     /// Starts a bundle of draws.
     pub fn bundle_encoder(&self) -> BundleEncoder {
-        self.labelled_bundle_encoder("")
+        self.labeled_bundle_encoder("")
     }
 
     /// Starts a bundle that errors and debuggers call `label`.
-    pub fn labelled_bundle_encoder(&self, label: &str) -> BundleEncoder {
+    pub fn labeled_bundle_encoder(&self, label: &str) -> BundleEncoder {
         BundleEncoder { device: self.clone(), label: label.into(), calls: Vec::new() }
     }
 }

@@ -79,7 +79,7 @@ impl RenderBundle {
             }
         }
 
-        let mut encoder = device.labelled_encoder(&label);
+        let mut encoder = device.labeled_encoder(&label);
         let (_, recorder) = encoder.ready()?;
         if uniform_bytes != 0 {
             recorder.state.memory.uniforms.reserve(device, uniform_bytes)?;
