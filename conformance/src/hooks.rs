@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Waker;
 
 use rhi_core::backend::*;
-use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
+use rhi_core::{Result, SamplerDesc, WindowHandles};
 
 use crate::harness::lock;
 
@@ -19,7 +19,7 @@ use crate::harness::lock;
 macro_rules! forward {
     (
         backend { $([$($b_unsafe:tt)?] $b_name:ident($($b_arg:ident: $b_type:ty),*) $(-> $b_result:ty)?;)+ }
-        commands { $($c_name:ident($($c_arg:ident: $c_type:ty),*) $(-> $c_result:ty)?;)+ }
+        $($c_name:ident($($c_arg:ident: $c_type:ty),*) $(-> $c_result:ty)?;)+
     ) => {
         /// One method for each of [`Backend`]'s and [`Commands`]', which is given the real backend or
         /// list and by default forwards to it. Override the ones of interest.
@@ -99,10 +99,9 @@ macro_rules! forward {
     };
 }
 
-forward! {
+rhi_core::with_command_signatures!(forward! {
     backend {
         [] properties() -> Properties;
-        [] format_caps(format: Format) -> FormatCaps;
         [unsafe] create_buffer(info: &BufferInfo) -> Result<RawBuffer>;
         [unsafe] mapped(buffer: RawBuffer) -> Result<NonNull<u8>>;
         [unsafe] create_texture(info: &TextureInfo) -> Result<RawTexture>;
@@ -110,10 +109,8 @@ forward! {
         [unsafe] create_sampler(desc: &SamplerDesc) -> Result<RawSampler>;
         [unsafe] create_layout(info: &LayoutInfo) -> Result<RawLayout>;
         [unsafe] create_group(label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup>;
-        [unsafe] create_render_pipeline(info: &RenderPipelineInfo) -> Result<RawRenderPipeline>;
-        [unsafe] create_compute_pipeline(info: &ComputePipelineInfo) -> Result<RawComputePipeline>;
+        [unsafe] create_pipeline(info: PipelineInfo) -> Result<RawPipeline>;
         [unsafe] create_queries(kind: QueryKind, count: u32) -> Result<RawQueries>;
-        [] timestamp_period() -> f64;
         [unsafe] create_bundle(info: &BundleInfo) -> Result<Option<RawBundle>>;
         [unsafe] destroy(object: Object);
         [] completed() -> Result<u64>;
@@ -123,52 +120,12 @@ forward! {
         [unsafe] configure_surface(surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
         [unsafe] acquire(surface: RawSurface) -> Result<SurfaceStatus>;
         [unsafe] present(surface: RawSurface) -> Result<SurfaceStatus>;
-        [] has_transfer_queue() -> bool;
-        [unsafe] copy_aside(copy: &StagedCopy, stretch: Stretch) -> Result<()>;
-        [] pipeline_cache_key() -> Option<String>;
+        [unsafe] copy_aside(copy: &CopyInfo, stretch: Stretch) -> Result<()>;
         [unsafe] open_pipeline_cache(data: &[u8]) -> Result<()>;
         [] pipeline_cache_data() -> Result<Vec<u8>>;
         [] take_messages() -> Vec<String>;
     }
-    commands {
-        begin(label: &str) -> Result<()>;
-        finish() -> Result<()>;
-        reset();
-        barrier(barrier: Barrier);
-        seek(position: Position);
-        push_debug_group(label: &str);
-        pop_debug_group();
-        prepare_texture(texture: RawTexture, zero: bool);
-        adopt(resource: RawResource);
-        clear_buffer(buffer: RawBuffer, range: Range<u64>);
-        update_buffer(buffer: RawBuffer, offset: u64, data: &[u8]);
-        copy_buffer(src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64);
-        copy_buffer_to_texture(src: &BufferRows, dst: &TexturePlace, size: [u32; 3]);
-        copy_texture_to_buffer(src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
-        copy_texture(src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
-        copy_to_surface(texture: RawTexture, surface: RawSurface);
-        begin_render(info: &RenderPassInfo);
-        begin_compute(label: &str);
-        end_pass();
-        set_render_pipeline(pipeline: RawRenderPipeline);
-        set_compute_pipeline(pipeline: RawComputePipeline);
-        set_group(index: u32, group: RawGroup, offsets: &[u32]);
-        set_immediates(data: &[u8]);
-        set_vertices(slot: u32, buffer: RawBuffer, offset: u64, size: u64);
-        set_indices(indices: &IndexInfo);
-        set_state(state: DynamicState);
-        draw(vertices: Range<u32>, instances: Range<u32>);
-        draw_indexed(indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-        draw_indirect(info: &IndirectInfo);
-        run_bundle(bundle: RawBundle);
-        query_next_pass(queries: PassQueries);
-        begin_query(index: u32);
-        end_query();
-        resolve_queries(queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
-        dispatch(groups: [u32; 3]);
-        dispatch_indirect(buffer: RawBuffer, offset: u64);
-    }
-}
+});
 
 /// A backend behind hooks.
 pub struct Hooked<H> {

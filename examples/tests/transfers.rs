@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use image::{GrayImage, ImageBuffer, Luma};
 use rhi_conformance::hooks::{Hooked, Hooks};
-use rhi_core::backend::{Backend, Commands, Null, RawResource, StagedCopy, Stretch};
+use rhi_core::backend::{Backend, Commands, CopyInfo, Null, Properties, RawResource, Stretch};
 use rhi_core::{BufferUsage, Device, Format, Options, Result, Rule, TextureDesc, TextureOptions};
 
 fn devices() -> impl Iterator<Item = Device> {
@@ -104,11 +104,13 @@ struct Aside(Arc<Mutex<Vec<&'static str>>>);
 
 // SAFETY: the backend runs nothing, so a copy that is left out is as complete as any.
 unsafe impl Hooks for Aside {
-    fn has_transfer_queue(&self, _: &dyn Backend) -> bool {
-        true
+    fn properties(&self, inner: &dyn Backend) -> Properties {
+        let mut properties = inner.properties();
+        properties.transfer_queue = true;
+        properties
     }
 
-    unsafe fn copy_aside(&self, _: &dyn Backend, _: &StagedCopy, Stretch { first, last }: Stretch) -> Result<()> {
+    unsafe fn copy_aside(&self, _: &dyn Backend, _: &CopyInfo, Stretch { first, last }: Stretch) -> Result<()> {
         self.0.lock().unwrap().push([["middle", "last"], ["first", "only"]][usize::from(first)][usize::from(last)]);
         Ok(())
     }
@@ -118,7 +120,7 @@ unsafe impl Hooks for Aside {
     }
 
     fn called(&self, method: &'static str) {
-        if matches!(method, "prepare_texture" | "copy_buffer_to_texture") {
+        if matches!(method, "prepare_texture" | "copy") {
             self.0.lock().unwrap().push(method);
         }
     }
@@ -135,6 +137,6 @@ fn large_colour_streams_take_the_transfer_queue_and_are_then_adopted() {
     };
     assert_eq!(calls(Format::Rgba8Unorm, 1500), ["first", "middle", "last", "adopt"]);
     assert_eq!(calls(Format::Rgba8Unorm, 100), ["only", "adopt"]);
-    assert_eq!(calls(Format::Rgba8Unorm, 1), ["prepare_texture", "copy_buffer_to_texture"]);
-    assert_eq!(calls(Format::Depth16Unorm, 1000), ["prepare_texture", "copy_buffer_to_texture"]);
+    assert_eq!(calls(Format::Rgba8Unorm, 1), ["prepare_texture", "copy"]);
+    assert_eq!(calls(Format::Depth16Unorm, 1000), ["prepare_texture", "copy"]);
 }

@@ -60,7 +60,7 @@ fn redundant_binds_are_dropped_and_groups_survive_a_compatible_pipeline() -> Res
         pass.pipeline(pipeline).group(&frame).group(&material).vertices(0, &buffer).draw(0..3);
     }
     pass.end()?;
-    let methods = ["create_layout", "set_render_pipeline", "set_group", "set_vertices", "draw"];
+    let methods = ["create_layout", "set_pipeline", "set_group", "set_vertices", "draw"];
     assert_eq!(rig.count(methods), [2, 2, 2, 1, 4]);
     Ok(())
 }
@@ -187,14 +187,14 @@ fn a_frame_makes_only_the_native_calls_that_its_work_needs() -> Result<()> {
     let expected = [
         ("barrier", 3),
         ("begin", 1),
-        ("begin_render", 3),
+        ("begin_pass", 3),
         ("draw", 300),
         ("end_pass", 3),
         ("finish", 1),
         ("reset", 1),
         ("seek", 4),
         ("set_group", 303),
-        ("set_render_pipeline", 3),
+        ("set_pipeline", 3),
         ("set_vertices", 3),
         ("submit", 1),
         ("update_buffer", 4),

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use parking_lot::Mutex;
 use rhi_core::Result;
-use rhi_core::backend::{Commands, RawResource, StagedCopy, Stretch};
+use rhi_core::backend::{Commands, CopyInfo, RawResource, Stretch};
 
 use crate::commands::List;
 use crate::convert::native;
@@ -56,7 +56,7 @@ impl TransferQueue {
 
     /// # Safety
     /// As [`Backend::copy_aside`](rhi_core::backend::Backend::copy_aside).
-    pub unsafe fn copy(&self, copy: &StagedCopy, stretch: Stretch) -> Result<()> {
+    pub unsafe fn copy(&self, copy: &CopyInfo, stretch: Stretch) -> Result<()> {
         let (mut list, resource) = (self.list.lock(), copy.destination());
         // SAFETY: the caller's promise. Every earlier copy was waited for, so the list and the fence are idle.
         unsafe {
@@ -65,7 +65,7 @@ impl TransferQueue {
             if let (RawResource::Texture(texture), true) = (resource, stretch.first) {
                 list.prepare_texture(texture, false);
             }
-            copy.record(&mut *list);
+            list.copy(copy);
             if stretch.last {
                 list.hand_over(resource, Half::Release);
             }

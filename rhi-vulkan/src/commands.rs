@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use ash::{khr, vk};
 use rhi_core::backend::{
-    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, PassQueries, Position, RawBuffer, RawBundle,
-    RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
+    Barrier, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, RawBuffer, RawGroup,
+    RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use rhi_core::{Error, IndexFormat, Result};
 
@@ -80,7 +80,7 @@ pub struct List {
     pub calls: Calls,
     /// Whether the open pass has a debug group of its own.
     labelled: bool,
-    queries: Queries,
+    pub queries: Queries,
     pool: vk::CommandPool,
     buffers: Vec<vk::CommandBuffer>,
     /// How many of `buffers` have begun. The last two of those are open until the list is finished.
@@ -169,25 +169,6 @@ impl List {
     pub unsafe fn depend(&self, info: vk::DependencyInfo) {
         // SAFETY: the caller's promise.
         unsafe { (self.calls.barrier)(self.current, &info) };
-    }
-
-    unsafe fn open_pass(&mut self, bind_point: vk::PipelineBindPoint, label: &str) {
-        self.bind_point = bind_point;
-        self.can_end = false;
-        self.labelled = !label.is_empty();
-        if self.labelled {
-            // SAFETY: the list is recording.
-            unsafe { self.gpu.labels.push(self.current, label) };
-        }
-        // SAFETY: the list is recording, and the pass begins next.
-        unsafe { self.queries.before_pass(&self.gpu, self.current) };
-    }
-
-    #[inline]
-    unsafe fn bind_pipeline(&mut self, pipeline: &Pipeline) {
-        self.layout = pipeline.layout;
-        // SAFETY: the pipeline is of the open pass's kind.
-        unsafe { self.gpu.raw.cmd_bind_pipeline(self.current, self.bind_point, pipeline.raw) };
     }
 }
 
@@ -295,43 +276,40 @@ impl Commands for List {
         };
     }
 
-    unsafe fn copy_buffer(&mut self, src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64) {
-        let copy = vk::BufferCopy { src_offset, dst_offset, size };
-        // SAFETY: the trait's contract.
-        unsafe { self.gpu.raw.cmd_copy_buffer(self.current, native(src), native(dst), &[copy]) };
-    }
-
-    unsafe fn copy_buffer_to_texture(&mut self, src: &BufferRows, dst: &TexturePlace, size: [u32; 3]) {
+    unsafe fn copy(&mut self, copy: &CopyInfo) {
+        let (device, commands) = (&self.gpu.raw, self.current);
         // SAFETY: the trait's contract.
         unsafe {
-            let copy = Region::at(dst, size).with_rows(src);
-            self.gpu.raw.cmd_copy_buffer_to_image(
-                self.current,
-                native(src.buffer),
-                native(dst.texture),
-                GENERAL,
-                &[copy],
-            );
+            match *copy {
+                CopyInfo::Buffer { src, src_offset, dst, dst_offset, size } => {
+                    let bytes = vk::BufferCopy { src_offset, dst_offset, size };
+                    device.cmd_copy_buffer(commands, native(src), native(dst), &[bytes]);
+                }
+                CopyInfo::BufferToTexture { ref src, ref dst, size } => {
+                    let rows = Region::at(dst, size).with_rows(src);
+                    device.cmd_copy_buffer_to_image(
+                        commands,
+                        native(src.buffer),
+                        native(dst.texture),
+                        GENERAL,
+                        &[rows],
+                    );
+                }
+                CopyInfo::TextureToBuffer { ref src, ref dst, size } => {
+                    let rows = Region::at(src, size).with_rows(dst);
+                    device.cmd_copy_image_to_buffer(
+                        commands,
+                        native(src.texture),
+                        GENERAL,
+                        native(dst.buffer),
+                        &[rows],
+                    );
+                }
+                CopyInfo::Texture { ref src, ref dst, size } => {
+                    self.copy_regions(&Region::at(src, size), &Region::at(dst, size))
+                }
+            }
         }
-    }
-
-    unsafe fn copy_texture_to_buffer(&mut self, src: &TexturePlace, dst: &BufferRows, size: [u32; 3]) {
-        // SAFETY: the trait's contract.
-        unsafe {
-            let copy = Region::at(src, size).with_rows(dst);
-            self.gpu.raw.cmd_copy_image_to_buffer(
-                self.current,
-                native(src.texture),
-                GENERAL,
-                native(dst.buffer),
-                &[copy],
-            );
-        }
-    }
-
-    unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
-        // SAFETY: the trait's contract.
-        unsafe { self.copy_regions(&Region::at(src, size), &Region::at(dst, size)) };
     }
 
     unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface) {
@@ -339,19 +317,26 @@ impl Commands for List {
         unsafe { Surface::of(surface).swapchain().iter().for_each(|images| images.copy_from(self, texture.data())) };
     }
 
-    unsafe fn begin_render(&mut self, info: &RenderPassInfo) {
-        let advanced = self.advance();
-        self.note(advanced);
-        // SAFETY: the trait's contract.
-        unsafe {
-            self.open_pass(vk::PipelineBindPoint::GRAPHICS, info.label);
-            self.begin_rendering(info);
+    unsafe fn begin_pass(&mut self, info: &PassInfo) {
+        self.bind_point = vk::PipelineBindPoint::COMPUTE;
+        if info.attachments.is_some() {
+            self.bind_point = vk::PipelineBindPoint::GRAPHICS;
+            let advanced = self.advance();
+            self.note(advanced);
         }
-    }
-
-    unsafe fn begin_compute(&mut self, label: &str) {
-        // SAFETY: the trait's contract.
-        unsafe { self.open_pass(vk::PipelineBindPoint::COMPUTE, label) };
+        self.can_end = false;
+        self.labelled = !info.label.is_empty();
+        self.queries = Queries::new(info.queries);
+        // SAFETY: the trait's contract, by which the list is recording outside any pass.
+        unsafe {
+            if self.labelled {
+                self.gpu.labels.push(self.current, info.label);
+            }
+            self.queries.before_pass(&self.gpu, self.current);
+            if let Some(attachments) = &info.attachments {
+                self.begin_rendering(attachments);
+            }
+        }
     }
 
     unsafe fn end_pass(&mut self) {
@@ -368,14 +353,12 @@ impl Commands for List {
         }
     }
 
-    unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline) {
-        // SAFETY: the trait's contract, and every pipeline's data is a `Pipeline`.
-        unsafe { self.bind_pipeline(pipeline.data()) };
-    }
-
-    unsafe fn set_compute_pipeline(&mut self, pipeline: RawComputePipeline) {
-        // SAFETY: the trait's contract, and every pipeline's data is a `Pipeline`.
-        unsafe { self.bind_pipeline(pipeline.data()) };
+    unsafe fn set_pipeline(&mut self, pipeline: RawPipeline) {
+        // SAFETY: every pipeline's data is a `Pipeline`.
+        let pipeline: &Pipeline = unsafe { pipeline.data() };
+        self.layout = pipeline.layout;
+        // SAFETY: the trait's contract, by which it is of the open pass's kind.
+        unsafe { self.gpu.raw.cmd_bind_pipeline(self.current, self.bind_point, pipeline.raw) };
     }
 
     unsafe fn set_group(&mut self, index: u32, group: RawGroup, offsets: &[u32]) {
@@ -444,24 +427,6 @@ impl Commands for List {
                 }
             }
         }
-    }
-
-    unsafe fn run_bundle(&mut self, _: RawBundle) {
-        unreachable!("this backend makes no bundles")
-    }
-
-    unsafe fn query_next_pass(&mut self, queries: PassQueries) {
-        self.queries = Queries::new(queries);
-    }
-
-    unsafe fn begin_query(&mut self, index: u32) {
-        // SAFETY: the trait's contract.
-        unsafe { self.queries.begin(&self.gpu, self.current, index) };
-    }
-
-    unsafe fn end_query(&mut self) {
-        // SAFETY: the trait's contract.
-        unsafe { self.queries.end(&self.gpu, self.current) };
     }
 
     unsafe fn resolve_queries(&mut self, queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64) {

@@ -9,12 +9,11 @@ use std::sync::Arc;
 
 use ash::vk::Handle;
 use rhi_core::backend::{
-    Backend, Bound, BufferInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties, QueryKind, Raw,
-    RawBuffer, RawComputePipeline, RawGroup, RawLayout, RawQueries, RawRenderPipeline, RawSampler, RawSurface,
-    RawTexture, RawView, RenderPipelineInfo, StagedCopy, Stretch, SurfaceInfo, SurfaceStatus, SurfaceSupport,
-    TextureInfo, ViewInfo,
+    Backend, Bound, BufferInfo, Commands, CopyInfo, HostUse, LayoutInfo, Object, PipelineInfo, Properties, QueryKind,
+    Raw, RawBuffer, RawGroup, RawLayout, RawPipeline, RawQueries, RawSampler, RawSurface, RawTexture, RawView, Stretch,
+    SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
 };
-use rhi_core::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
+use rhi_core::{Result, SamplerDesc, WindowHandles};
 
 use crate::adapter::Adapter;
 use crate::aside::TransferQueue;
@@ -112,18 +111,15 @@ impl Vulkan {
 // a serial only when that submission and all before it are complete.
 unsafe impl Backend for Vulkan {
     fn properties(&self) -> Properties {
-        let adapter = &self.gpu.adapter;
-        Properties {
-            adapter: adapter.info.clone(),
-            features: adapter.features() | self.gpu.formats.features(),
-            limits: adapter.limits(),
-            managed: false,
-            max_inline_write: MAX_INLINE_WRITE,
-        }
-    }
-
-    fn format_caps(&self, format: Format) -> FormatCaps {
-        self.gpu.formats.caps(format)
+        let Gpu { adapter, formats, .. } = &*self.gpu;
+        let features = adapter.features() | formats.features();
+        let mut properties =
+            Properties::new(adapter.info.clone(), features, adapter.limits(), |format| formats.caps(format));
+        properties.max_inline_write = MAX_INLINE_WRITE;
+        properties.timestamp_period = adapter.native_limits.timestamp_period.into();
+        properties.transfer_queue = self.transfers.is_some();
+        properties.pipeline_cache_key = Some(PipelineCache::key(&self.gpu));
+        properties
     }
 
     unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
@@ -167,15 +163,14 @@ unsafe impl Backend for Vulkan {
         Ok(Raw::borrowing(set.as_raw(), layout))
     }
 
-    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
+    unsafe fn create_pipeline(&self, info: PipelineInfo) -> Result<RawPipeline> {
         // SAFETY: the trait's contract.
-        let pipeline = unsafe { Pipeline::render(&self.gpu, info) }?;
-        Ok(Raw::new(pipeline.raw.as_raw(), pipeline))
-    }
-
-    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
-        // SAFETY: the trait's contract.
-        let pipeline = unsafe { Pipeline::compute(&self.gpu, info) }?;
+        let pipeline = unsafe {
+            match info {
+                PipelineInfo::Render(info) => Pipeline::render(&self.gpu, info),
+                PipelineInfo::Compute(info) => Pipeline::compute(&self.gpu, info),
+            }
+        }?;
         Ok(Raw::new(pipeline.raw.as_raw(), pipeline))
     }
 
@@ -183,14 +178,6 @@ unsafe impl Backend for Vulkan {
         // SAFETY: the trait's contract.
         let pool = unsafe { crate::query::create(&self.gpu, kind, count) }?;
         Ok(Raw::new(pool.as_raw(), ()))
-    }
-
-    fn timestamp_period(&self) -> f64 {
-        self.gpu.adapter.native_limits.timestamp_period.into()
-    }
-
-    fn pipeline_cache_key(&self) -> Option<String> {
-        Some(PipelineCache::key(&self.gpu))
     }
 
     unsafe fn open_pipeline_cache(&self, data: &[u8]) -> Result<()> {
@@ -217,8 +204,7 @@ unsafe impl Backend for Vulkan {
                 Object::Group(raw) => raw.data::<Layout>().recycle(native(raw)),
                 Object::Queries(raw) => gpu.raw.destroy_query_pool(native(raw), None),
                 Object::Bundle(_) => unreachable!("this backend makes no bundles"),
-                Object::RenderPipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
-                Object::ComputePipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
+                Object::Pipeline(raw) => raw.take::<Pipeline>().destroy(gpu),
             }
         }
     }
@@ -262,11 +248,7 @@ unsafe impl Backend for Vulkan {
         }
     }
 
-    fn has_transfer_queue(&self) -> bool {
-        self.transfers.is_some()
-    }
-
-    unsafe fn copy_aside(&self, copy: &StagedCopy, stretch: Stretch) -> Result<()> {
+    unsafe fn copy_aside(&self, copy: &CopyInfo, stretch: Stretch) -> Result<()> {
         let missing = || crate::failure::Call("stream", "").driver("the device has no transfer queue.");
         // SAFETY: the trait's contract.
         unsafe { self.transfers.as_ref().ok_or_else(missing)?.copy(copy, stretch) }

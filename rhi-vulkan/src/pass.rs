@@ -2,7 +2,7 @@
 
 use ash::vk;
 use rhi_core::NumberKind;
-use rhi_core::backend::{ColorInfo, DynamicState, Ops, RawView, RenderPassInfo};
+use rhi_core::backend::{AttachmentsInfo, ColorInfo, DynamicState, Ops, RawView};
 use smallvec::SmallVec;
 
 use crate::commands::List;
@@ -12,8 +12,8 @@ impl List {
     /// Begins rendering in the current command buffer, and gives all dynamic state its default.
     ///
     /// # Safety
-    /// As [`Commands::begin_render`](rhi_core::backend::Commands::begin_render).
-    pub unsafe fn begin_rendering(&self, info: &RenderPassInfo) {
+    /// As [`Commands::begin_pass`](rhi_core::backend::Commands::begin_pass).
+    pub unsafe fn begin_rendering(&mut self, info: &AttachmentsInfo) {
         let [width, height] = info.size;
         let colors: SmallVec<[_; 8]> =
             info.colors.iter().map(|slot| slot.as_ref().map(color).unwrap_or_default()).collect();
@@ -46,7 +46,7 @@ impl List {
     /// # Safety
     /// As [`Commands::set_state`](rhi_core::backend::Commands::set_state).
     #[inline]
-    pub unsafe fn apply(&self, state: DynamicState) {
+    pub unsafe fn apply(&mut self, state: DynamicState) {
         let (device, commands) = (&self.gpu.raw, self.current);
         // SAFETY: the caller's promise.
         unsafe {
@@ -68,6 +68,8 @@ impl List {
                 DynamicState::StencilReference(value) => {
                     device.cmd_set_stencil_reference(commands, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
                 }
+                DynamicState::OcclusionQuery(Some(index)) => self.queries.begin(&self.gpu, commands, index),
+                DynamicState::OcclusionQuery(None) => self.queries.end(&self.gpu, commands),
             }
         }
     }

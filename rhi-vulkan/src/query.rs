@@ -20,7 +20,7 @@ pub unsafe fn create(gpu: &Gpu, kind: QueryKind, count: u32) -> Result<vk::Query
     Call("queries", "").check(unsafe { gpu.raw.create_query_pool(&info, None) })
 }
 
-/// The queries of the pass that is open or about to begin.
+/// The queries of the pass that is open.
 #[derive(Default)]
 pub struct Queries {
     pools: PassQueries,
@@ -49,7 +49,7 @@ impl Queries {
     }
 
     /// # Safety
-    /// As [`Commands::begin_query`](rhi_core::backend::Commands::begin_query).
+    /// `commands` is in the pass, and the contract of [`OcclusionQuery`](rhi_core::backend::DynamicState::OcclusionQuery) holds.
     pub unsafe fn begin(&mut self, gpu: &Gpu, commands: vk::CommandBuffer, index: u32) {
         if let Some(pool) = self.pools.occlusion {
             self.begun = index + 1;
@@ -59,7 +59,7 @@ impl Queries {
     }
 
     /// # Safety
-    /// As [`Commands::end_query`](rhi_core::backend::Commands::end_query).
+    /// `commands` is in the pass, and the contract of [`OcclusionQuery`](rhi_core::backend::DynamicState::OcclusionQuery) holds.
     pub unsafe fn end(&self, gpu: &Gpu, commands: vk::CommandBuffer) {
         if let Some(pool) = self.pools.occlusion {
             // SAFETY: the caller's promise.

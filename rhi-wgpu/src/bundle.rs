@@ -6,6 +6,7 @@ use rhi_core::backend::{BundleInfo, Command, IndexInfo};
 use crate::buffer::Buffer;
 use crate::convert;
 use crate::device::Context;
+use crate::pipeline::Pipeline;
 
 /// Returns `None` for a multi-draw, which wgpu's bundles lack.
 ///
@@ -43,8 +44,11 @@ unsafe fn record(encoder: &mut wgpu::RenderBundleEncoder, command: Command) {
     // SAFETY: the caller's promise.
     let buffer = |handle| &unsafe { Buffer::of(handle) }.raw;
     match command {
-        // SAFETY: the handle is alive, and holds wgpu's pipeline.
-        Command::Pipeline(pipeline) => encoder.set_pipeline(unsafe { pipeline.data() }),
+        // SAFETY: the caller's promise.
+        Command::Pipeline(pipeline) => match unsafe { Pipeline::of(pipeline) } {
+            Pipeline::Render(pipeline) => encoder.set_pipeline(pipeline),
+            Pipeline::Compute(_) => unreachable!("the contract keeps compute pipelines out of bundles"),
+        },
         Command::Group { index, group, offsets } => {
             // SAFETY: the handle is alive, and holds wgpu's group.
             encoder.set_bind_group(index, unsafe { group.data::<wgpu::BindGroup>() }, offsets);
@@ -64,7 +68,7 @@ unsafe fn record(encoder: &mut wgpu::RenderBundleEncoder, command: Command) {
         Command::DrawIndirect(draw) => encoder.draw_indirect(buffer(draw.buffer), draw.offset),
         Command::PushDebugGroup(label) => encoder.push_debug_group(label),
         Command::PopDebugGroup => encoder.pop_debug_group(),
-        Command::State(_) | Command::BeginQuery(_) | Command::EndQuery | Command::Bundle(_) => {
+        Command::State(_) | Command::Bundle(_) => {
             unreachable!("the contract keeps these out of bundles")
         }
     }

@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rhi_core::backend::{
-    Barrier, BufferRows, Commands, DynamicState, IndexInfo, IndirectInfo, Ops, PassQueries, Position, RawBuffer,
-    RawBundle, RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo,
-    TexturePlace,
+    AttachmentsInfo, Barrier, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, Ops, PassInfo, PassQueries,
+    Position, RawBuffer, RawBundle, RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use rhi_core::{Error, Result};
 use smallvec::SmallVec;
@@ -15,6 +14,7 @@ use crate::buffer::Buffer;
 use crate::convert;
 use crate::device::Context;
 use crate::faults::refused;
+use crate::pipeline::Pipeline;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::{self, Copier, Texels};
@@ -30,8 +30,6 @@ pub(crate) struct List {
     encoder: Option<wgpu::CommandEncoder>,
     finished: Option<wgpu::CommandBuffer>,
     failure: Option<Error>,
-    /// Those of the pass that begins next.
-    queries: PassQueries,
     context: Context,
     copier: Arc<Copier>,
 }
@@ -63,7 +61,6 @@ impl List {
             encoder: None,
             finished: None,
             failure: None,
-            queries: PassQueries::default(),
             context,
             copier,
         }
@@ -99,12 +96,93 @@ impl List {
     }
 
     #[inline]
-    fn copy(&mut self, record: impl FnOnce(&Copier, &Context, &mut wgpu::CommandEncoder) -> Result<()>) {
+    fn transfer(&mut self, record: impl FnOnce(&Copier, &Context, &mut wgpu::CommandEncoder) -> Result<()>) {
         self.parked = None;
         let Some(encoder) = &mut self.encoder else { return self.misplaced() };
         if let Err(error) = record(&self.copier, &self.context, encoder) {
             self.failure.get_or_insert(error);
         }
+    }
+
+    /// # Safety
+    /// As [`Commands::begin_pass`].
+    unsafe fn begin_render(&mut self, pass: &PassInfo, info: &AttachmentsInfo) {
+        self.parked = None;
+        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
+        // SAFETY: the core's handles are this backend's, and alive.
+        let view = |handle| unsafe { View::of(handle) };
+        let colors: SmallVec<[_; 8]> = (info.colors.iter())
+            .map(|color| {
+                color.map(|color| wgpu::RenderPassColorAttachment {
+                    view: &view(color.view).raw,
+                    depth_slice: view(color.view).slice,
+                    resolve_target: color.resolve.map(|resolve| &view(resolve).raw),
+                    // Chromium discards a whole volume for one slice. The core zeroes what is discarded anyway.
+                    ops: operations(
+                        Ops { store: color.ops.store || view(color.view).slice.is_some(), ..color.ops },
+                        convert::color,
+                    ),
+                })
+            })
+            .collect();
+        let PassQueries { occlusion, timestamps } = pass.queries;
+        // To discard one aspect beside a read-only one, wgpu begins a pass of its own in the wrong
+        // layout. The core zeroes what is discarded, so storing it first does no harm.
+        let mut depth_stencil = info.depth_stencil;
+        if let Some(target) = &mut depth_stencil
+            && target.format.has_depth()
+            && target.format.has_stencil()
+            && let (Some(Ops { store, .. }), None) | (None, Some(Ops { store, .. })) =
+                (&mut target.depth, &mut target.stencil)
+        {
+            *store = true;
+        }
+        let desc = wgpu::RenderPassDescriptor {
+            label: convert::label(pass.label),
+            color_attachments: &colors,
+            depth_stencil_attachment: depth_stencil.map(|target| wgpu::RenderPassDepthStencilAttachment {
+                view: &view(target.view).raw,
+                depth_ops: target.depth.map(|ops| operations(ops, f32::from)),
+                stencil_ops: target.stencil.map(|ops| operations(ops, u32::from)),
+            }),
+            // SAFETY: the handle is alive, and holds wgpu's set of queries.
+            occlusion_query_set: occlusion.map(|queries| unsafe { queries.data() }),
+            timestamp_writes: timestamps.map(|(queries, first)| wgpu::RenderPassTimestampWrites {
+                // SAFETY: as above.
+                query_set: unsafe { queries.data() },
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            }),
+            ..Default::default()
+        };
+        #[cfg(target_family = "wasm")]
+        if let Some(queries) = desc.occlusion_query_set {
+            crate::web_occlusion::announce(encoder, queries);
+        }
+        let mut pass = encoder.begin_render_pass(&desc).forget_lifetime();
+        // wgpu has no default for it, and refuses a draw that needs one.
+        pass.set_blend_constant(wgpu::Color::TRANSPARENT);
+        self.pass = Pass::Render(pass);
+    }
+
+    /// # Safety
+    /// As [`Commands::begin_pass`].
+    unsafe fn begin_compute(&mut self, &PassInfo { label, queries, .. }: &PassInfo) {
+        let untimed = queries.timestamps.is_none();
+        if let Some(pass) = self.parked.take().filter(|_| untimed && self.continuable.as_deref() == Some(label)) {
+            self.pass = Pass::Compute(pass);
+            return;
+        }
+        self.continuable = untimed.then(|| label.into());
+        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
+        let timestamp_writes = queries.timestamps.map(|(queries, first)| wgpu::ComputePassTimestampWrites {
+            // SAFETY: the handle is alive, and holds wgpu's set of queries.
+            query_set: unsafe { queries.data() },
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        });
+        let desc = wgpu::ComputePassDescriptor { label: convert::label(label), timestamp_writes };
+        self.pass = Pass::Compute(encoder.begin_compute_pass(&desc).forget_lifetime());
     }
 
     #[cold]
@@ -150,7 +228,6 @@ impl Commands for List {
         self.encoder = None;
         self.finished = None;
         self.failure = None;
-        self.queries = PassQueries::default();
     }
 
     unsafe fn barrier(&mut self, _: Barrier) {
@@ -184,120 +261,44 @@ impl Commands for List {
         self.encode(|encoder| encoder.clear_buffer(&buffer.raw, range.start, Some(range.end - range.start)));
     }
 
-    // `max_inline_write` is 0.
-    unsafe fn update_buffer(&mut self, _: RawBuffer, _offset: u64, _data: &[u8]) {
-        self.misplaced();
-    }
-
-    unsafe fn copy_buffer(&mut self, src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64) {
+    unsafe fn copy(&mut self, copy: &CopyInfo) {
         // SAFETY: the core's handles are this backend's, and alive.
-        let (src, dst) = unsafe { (Buffer::of(src), Buffer::of(dst)) };
-        self.copy(|copier, _, encoder| {
-            copier.copy_buffer(encoder, (&src.raw, src_offset), (&dst.raw, dst_offset), size);
+        self.transfer(|copier, context, encoder| unsafe {
+            match *copy {
+                CopyInfo::Buffer { src, src_offset, dst, dst_offset, size } => {
+                    let (src, dst) = (&Buffer::of(src).raw, &Buffer::of(dst).raw);
+                    copier.copy_buffer(encoder, (src, src_offset), (dst, dst_offset), size);
+                }
+                CopyInfo::BufferToTexture { ref src, ref dst, size } => {
+                    let dst = Texels::at(dst);
+                    encoder.copy_buffer_to_texture(transfer::rows(src), dst.info, dst.extent(size));
+                }
+                CopyInfo::TextureToBuffer { ref src, ref dst, size } => {
+                    copier.copy_texture_to_buffer(context, encoder, Texels::at(src), transfer::rows(dst), size)?;
+                }
+                CopyInfo::Texture { ref src, ref dst, size } => {
+                    let src = Texels::at(src);
+                    transfer::copy_texture(encoder, src.info, Texels::at(dst).info, src.extent(size));
+                }
+            }
             Ok(())
         });
-    }
-
-    unsafe fn copy_buffer_to_texture(&mut self, src: &BufferRows, dst: &TexturePlace, size: [u32; 3]) {
-        // SAFETY: the core's handles are this backend's, and alive.
-        let (src, dst) = unsafe { (transfer::rows(src), Texels::at(dst)) };
-        self.encode(|encoder| encoder.copy_buffer_to_texture(src, dst.info, dst.extent(size)));
-    }
-
-    unsafe fn copy_texture_to_buffer(&mut self, src: &TexturePlace, dst: &BufferRows, size: [u32; 3]) {
-        // SAFETY: the core's handles are this backend's, and alive.
-        let (src, dst) = unsafe { (Texels::at(src), transfer::rows(dst)) };
-        self.copy(|copier, context, encoder| copier.copy_texture_to_buffer(context, encoder, src, dst, size));
-    }
-
-    unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]) {
-        // SAFETY: the core's handles are this backend's, and alive.
-        let (src, dst) = unsafe { (Texels::at(src), Texels::at(dst)) };
-        self.encode(|encoder| transfer::copy_texture(encoder, src.info, dst.info, src.extent(size)));
     }
 
     unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface) {
         // SAFETY: the core's handles are this backend's, and alive.
         let (texture, surface) = unsafe { (Texture::of(texture), Surface::of(surface)) };
-        self.copy(|_, context, encoder| surface.copy_from(context, encoder, texture));
+        self.transfer(|_, context, encoder| surface.copy_from(context, encoder, texture));
     }
 
-    unsafe fn begin_render(&mut self, info: &RenderPassInfo) {
-        self.parked = None;
-        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
-        // SAFETY: the core's handles are this backend's, and alive.
-        let view = |handle| unsafe { View::of(handle) };
-        let colors: SmallVec<[_; 8]> = (info.colors.iter())
-            .map(|color| {
-                color.map(|color| wgpu::RenderPassColorAttachment {
-                    view: &view(color.view).raw,
-                    depth_slice: view(color.view).slice,
-                    resolve_target: color.resolve.map(|resolve| &view(resolve).raw),
-                    // Chromium discards a whole volume for one slice. The core zeroes what is discarded anyway.
-                    ops: operations(
-                        Ops { store: color.ops.store || view(color.view).slice.is_some(), ..color.ops },
-                        convert::color,
-                    ),
-                })
-            })
-            .collect();
-        let PassQueries { occlusion, timestamps } = std::mem::take(&mut self.queries);
-        // To discard one aspect beside a read-only one, wgpu begins a pass of its own in the wrong
-        // layout. The core zeroes what is discarded, so storing it first does no harm.
-        let mut depth_stencil = info.depth_stencil;
-        if let Some(target) = &mut depth_stencil
-            && target.format.has_depth()
-            && target.format.has_stencil()
-            && let (Some(Ops { store, .. }), None) | (None, Some(Ops { store, .. })) =
-                (&mut target.depth, &mut target.stencil)
-        {
-            *store = true;
+    unsafe fn begin_pass(&mut self, info: &PassInfo) {
+        // SAFETY: the same contract.
+        unsafe {
+            match &info.attachments {
+                Some(attachments) => self.begin_render(info, attachments),
+                None => self.begin_compute(info),
+            }
         }
-        let desc = wgpu::RenderPassDescriptor {
-            label: convert::label(info.label),
-            color_attachments: &colors,
-            depth_stencil_attachment: depth_stencil.map(|target| wgpu::RenderPassDepthStencilAttachment {
-                view: &view(target.view).raw,
-                depth_ops: target.depth.map(|ops| operations(ops, f32::from)),
-                stencil_ops: target.stencil.map(|ops| operations(ops, u32::from)),
-            }),
-            // SAFETY: the handle is alive, and holds wgpu's set of queries.
-            occlusion_query_set: occlusion.map(|queries| unsafe { queries.data() }),
-            timestamp_writes: timestamps.map(|(queries, first)| wgpu::RenderPassTimestampWrites {
-                // SAFETY: as above.
-                query_set: unsafe { queries.data() },
-                beginning_of_pass_write_index: Some(first),
-                end_of_pass_write_index: Some(first + 1),
-            }),
-            ..Default::default()
-        };
-        #[cfg(target_family = "wasm")]
-        if let Some(queries) = desc.occlusion_query_set {
-            crate::web_occlusion::announce(encoder, queries);
-        }
-        let mut pass = encoder.begin_render_pass(&desc).forget_lifetime();
-        // wgpu has no default for it, and refuses a draw that needs one.
-        pass.set_blend_constant(wgpu::Color::TRANSPARENT);
-        self.pass = Pass::Render(pass);
-    }
-
-    unsafe fn begin_compute(&mut self, label: &str) {
-        let untimed = self.queries.timestamps.is_none();
-        if let Some(pass) = self.parked.take().filter(|_| untimed && self.continuable.as_deref() == Some(label)) {
-            self.pass = Pass::Compute(pass);
-            return;
-        }
-        self.continuable = untimed.then(|| label.into());
-        let Some(encoder) = &mut self.encoder else { return self.misplaced() };
-        let timestamp_writes =
-            std::mem::take(&mut self.queries).timestamps.map(|(queries, first)| wgpu::ComputePassTimestampWrites {
-                // SAFETY: the handle is alive, and holds wgpu's set of queries.
-                query_set: unsafe { queries.data() },
-                beginning_of_pass_write_index: Some(first),
-                end_of_pass_write_index: Some(first + 1),
-            });
-        let desc = wgpu::ComputePassDescriptor { label: convert::label(label), timestamp_writes };
-        self.pass = Pass::Compute(encoder.begin_compute_pass(&desc).forget_lifetime());
     }
 
     unsafe fn end_pass(&mut self) {
@@ -306,14 +307,12 @@ impl Commands for List {
         }
     }
 
-    unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline) {
-        // SAFETY: the handle is alive, and holds wgpu's pipeline.
-        self.render(|pass| pass.set_pipeline(unsafe { pipeline.data() }));
-    }
-
-    unsafe fn set_compute_pipeline(&mut self, pipeline: RawComputePipeline) {
-        // SAFETY: the handle is alive, and holds wgpu's pipeline.
-        self.compute(|pass| pass.set_pipeline(unsafe { pipeline.data() }));
+    unsafe fn set_pipeline(&mut self, pipeline: RawPipeline) {
+        // SAFETY: the core's handles are this backend's, and alive.
+        match unsafe { Pipeline::of(pipeline) } {
+            Pipeline::Render(pipeline) => self.render(|pass| pass.set_pipeline(pipeline)),
+            Pipeline::Compute(pipeline) => self.compute(|pass| pass.set_pipeline(pipeline)),
+        }
     }
 
     unsafe fn set_group(&mut self, index: u32, group: RawGroup, offsets: &[u32]) {
@@ -349,6 +348,8 @@ impl Commands for List {
             DynamicState::Scissor([x, y, width, height]) => pass.set_scissor_rect(x, y, width, height),
             DynamicState::BlendConstant(color) => pass.set_blend_constant(convert::color(color.map(f64::from))),
             DynamicState::StencilReference(reference) => pass.set_stencil_reference(reference.into()),
+            DynamicState::OcclusionQuery(Some(index)) => pass.begin_occlusion_query(index),
+            DynamicState::OcclusionQuery(None) => pass.end_occlusion_query(),
         });
     }
 
@@ -374,18 +375,6 @@ impl Commands for List {
     unsafe fn run_bundle(&mut self, bundle: RawBundle) {
         // SAFETY: the handle is alive, and holds wgpu's bundle.
         self.render(|pass| pass.execute_bundles([unsafe { bundle.data() }]));
-    }
-
-    unsafe fn query_next_pass(&mut self, queries: PassQueries) {
-        self.queries = queries;
-    }
-
-    unsafe fn begin_query(&mut self, index: u32) {
-        self.render(|pass| pass.begin_occlusion_query(index));
-    }
-
-    unsafe fn end_query(&mut self) {
-        self.render(|pass| pass.end_occlusion_query());
     }
 
     unsafe fn resolve_queries(&mut self, queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64) {

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use rhi_core::backend::{
-    Backend, Bound, BufferInfo, BundleInfo, Commands, ComputePipelineInfo, HostUse, LayoutInfo, Object, Properties,
-    QueryKind, Raw, RawBuffer, RawBundle, RawComputePipeline, RawGroup, RawLayout, RawQueries, RawRenderPipeline,
-    RawSampler, RawSurface, RawTexture, RawView, RenderPipelineInfo, SurfaceInfo, SurfaceStatus, SurfaceSupport,
-    TextureInfo, ViewInfo,
+    Backend, Bound, BufferInfo, BundleInfo, Commands, HostUse, LayoutInfo, Object, PipelineInfo, Properties, QueryKind,
+    Raw, RawBuffer, RawBundle, RawGroup, RawLayout, RawPipeline, RawQueries, RawSampler, RawSurface, RawTexture,
+    RawView, SurfaceInfo, SurfaceStatus, SurfaceSupport, TextureInfo, ViewInfo,
 };
-use rhi_core::{AdapterInfo, Features, Format, FormatCaps, Result, SamplerDesc, WindowHandles};
+use rhi_core::{AdapterInfo, Features, Result, SamplerDesc, WindowHandles};
 
 use crate::buffer::Buffer;
 use crate::commands::List;
 use crate::faults::Faults;
 use crate::group::Layout;
+use crate::pipeline::Pipeline;
 use crate::queue::Queue;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
-use crate::{bundle, capabilities, opengl, pipeline, pipeline_cache, sampler};
+use crate::{bundle, capabilities, opengl, pipeline_cache, sampler};
 
 /// What making any object takes.
 #[derive(Clone)]
@@ -69,20 +69,13 @@ fn handle<K, T: Send + Sync + 'static>(object: T) -> Raw<K> {
 // destroyed, and a submission completes only after wgpu has reported its work and its maps done.
 unsafe impl Backend for Gpu {
     fn properties(&self) -> Properties {
-        Properties {
-            adapter: self.info.clone(),
-            features: self.features,
-            limits: capabilities::limits(&self.context.device),
-            managed: true,
-            max_inline_write: 0,
-        }
-    }
-
-    fn format_caps(&self, format: Format) -> FormatCaps {
-        if !self.features.contains(format.required_features()) {
-            return FormatCaps::empty();
-        }
-        capabilities::format_caps(&self.adapter, &self.context.device, format)
+        let device = &self.context.device;
+        let caps = |format| capabilities::format_caps(&self.adapter, device, format);
+        let mut properties = Properties::new(self.info.clone(), self.features, capabilities::limits(device), caps);
+        properties.managed = true;
+        properties.timestamp_period = self.queue.timestamp_period();
+        properties.pipeline_cache_key = pipeline_cache::key(&self.context, &self.adapter);
+        properties
     }
 
     unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
@@ -117,18 +110,9 @@ unsafe impl Backend for Gpu {
         unsafe { Layout::of(layout).create_group(&self.context, label, resources) }.map(handle)
     }
 
-    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
+    unsafe fn create_pipeline(&self, info: PipelineInfo) -> Result<RawPipeline> {
         // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { pipeline::create_render(&self.context, self.pipeline_cache.get(), info) }.map(handle)
-    }
-
-    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
-        // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { pipeline::create_compute(&self.context, self.pipeline_cache.get(), info) }.map(handle)
-    }
-
-    fn pipeline_cache_key(&self) -> Option<String> {
-        pipeline_cache::key(&self.context, &self.adapter)
+        unsafe { Pipeline::new(&self.context, self.pipeline_cache.get(), info) }.map(handle)
     }
 
     unsafe fn open_pipeline_cache(&self, data: &[u8]) -> Result<()> {
@@ -149,10 +133,6 @@ unsafe impl Backend for Gpu {
         self.context.faults.catch("queries", "", || self.context.device.create_query_set(&desc)).map(handle)
     }
 
-    fn timestamp_period(&self) -> f64 {
-        self.queue.timestamp_period()
-    }
-
     unsafe fn create_bundle(&self, info: &BundleInfo) -> Result<Option<RawBundle>> {
         // SAFETY: the same contract.
         Ok(unsafe { bundle::create(&self.context, info) }?.map(handle))
@@ -171,8 +151,7 @@ unsafe impl Backend for Gpu {
                 Object::Group(raw) => drop(raw.take::<wgpu::BindGroup>()),
                 Object::Queries(raw) => drop(raw.take::<wgpu::QuerySet>()),
                 Object::Bundle(raw) => drop(raw.take::<wgpu::RenderBundle>()),
-                Object::RenderPipeline(raw) => drop(raw.take::<wgpu::RenderPipeline>()),
-                Object::ComputePipeline(raw) => drop(raw.take::<wgpu::ComputePipeline>()),
+                Object::Pipeline(raw) => drop(raw.take::<Pipeline>()),
             }
         }
     }

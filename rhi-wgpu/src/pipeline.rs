@@ -1,6 +1,6 @@
 //! Render and compute pipelines.
 
-use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
+use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, PipelineInfo, RawPipeline, RenderPipelineInfo};
 use rhi_core::{
     BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Topology,
     VertexLayout, VertexStep, Winding,
@@ -11,9 +11,36 @@ use crate::device::Context;
 use crate::group::Layout;
 use crate::shader::Stage;
 
+pub(crate) enum Pipeline {
+    Render(wgpu::RenderPipeline),
+    Compute(wgpu::ComputePipeline),
+}
+
+impl Pipeline {
+    /// # Safety
+    /// This backend made the layouts in `info`, and they are alive.
+    pub unsafe fn new(context: &Context, cache: Option<&wgpu::PipelineCache>, info: PipelineInfo) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match info {
+                PipelineInfo::Render(info) => create_render(context, cache, info).map(Self::Render),
+                PipelineInfo::Compute(info) => create_compute(context, cache, info).map(Self::Compute),
+            }
+        }
+    }
+
+    /// # Safety
+    /// This backend made the handle, and it outlives the reference.
+    #[inline]
+    pub unsafe fn of<'a>(raw: RawPipeline) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { raw.data() }
+    }
+}
+
 /// # Safety
 /// This backend made the layouts in `info`, and they are alive.
-pub(crate) unsafe fn create_compute(
+unsafe fn create_compute(
     context: &Context,
     cache: Option<&wgpu::PipelineCache>,
     info: &ComputePipelineInfo,
@@ -37,7 +64,7 @@ pub(crate) unsafe fn create_compute(
 
 /// # Safety
 /// This backend made the layouts in `info`, and they are alive.
-pub(crate) unsafe fn create_render(
+unsafe fn create_render(
     context: &Context,
     cache: Option<&wgpu::PipelineCache>,
     info: &RenderPipelineInfo,

@@ -97,7 +97,7 @@ impl Rig {
     ) -> Vec<u8> {
         let bytes = self.read(host, (PITCH * rows).into(), |list, buffer| {
             let to = BufferRows { buffer, offset: 0, row_pitch: PITCH, image_rows: rows };
-            list.copy_texture_to_buffer(&at, &to, [size[0], size[1], 1]);
+            list.copy(&CopyInfo::TextureToBuffer { src: at, dst: to, size: [size[0], size[1], 1] });
         });
         bytes.chunks(PITCH as usize).flat_map(|padded| &padded[..row as usize]).copied().collect()
     }
@@ -132,10 +132,18 @@ fn a_copy_of_any_bytes_leaves_its_neighbours_alone() {
             let host = rig.fill(upload, &bytes);
             // The second copy overwrites a byte of the first.
             for (from, to, size) in [(offset + 4, offset, size), (offset + 20, offset, 1)] {
-                rig.list.copy_buffer(upload, from as u64, target, to as u64, size as u64);
+                rig.list.copy(&CopyInfo::Buffer {
+                    src: upload,
+                    src_offset: from as u64,
+                    dst: target,
+                    dst_offset: to as u64,
+                    size: size as u64,
+                });
                 model[to..to + size].copy_from_slice(&bytes[from..from + size]);
             }
-            let read = rig.read(&[host], 16, |list, to| list.copy_buffer(target, 0, to, 0, 16));
+            let read = rig.read(&[host], 16, |list, to| {
+                list.copy(&CopyInfo::Buffer { src: target, src_offset: 0, dst: to, dst_offset: 0, size: 16 })
+            });
             assert_eq!(read, model, "{size} bytes at {offset}");
         }
     });
@@ -161,13 +169,13 @@ fn a_stream_shows_each_submission_its_own_values() {
         });
         let interface = InterfaceInfo { groups: &groups, immediate_size: 0 };
         let info = ComputePipelineInfo { label: "", interface, compute: shader.stage() };
-        let pipeline = rig.keep(rig.gpu.create_compute_pipeline(&info));
+        let pipeline = rig.keep(rig.gpu.create_pipeline(PipelineInfo::Compute(&info)));
         for (values, expected) in [([1_u32, 20], 21_u32), ([300, 4000], 4321)] {
             let host = rig.fill(stream, &values.map(|value| value.to_le_bytes().repeat(64)).concat());
             rig.list.push_debug_group("outside");
-            rig.list.begin_compute("sum");
+            rig.list.begin_pass(&PassInfo::compute("sum"));
             rig.list.push_debug_group("inside");
-            rig.list.set_compute_pipeline(pipeline);
+            rig.list.set_pipeline(pipeline);
             rig.list.set_group(2, total, &[]);
             for offset in [0, 256] {
                 rig.list.set_group(0, steps, &[offset]);
@@ -176,7 +184,16 @@ fn a_stream_shows_each_submission_its_own_values() {
             rig.list.pop_debug_group();
             rig.list.end_pass();
             rig.list.pop_debug_group();
-            assert_eq!(rig.read(&[host], 4, |list, to| list.copy_buffer(sum, 0, to, 0, 4)), expected.to_le_bytes());
+            assert_eq!(
+                rig.read(&[host], 4, |list, to| list.copy(&CopyInfo::Buffer {
+                    src: sum,
+                    src_offset: 0,
+                    dst: to,
+                    dst_offset: 0,
+                    size: 4
+                })),
+                expected.to_le_bytes()
+            );
         }
     });
 }
@@ -205,7 +222,7 @@ fn a_triangle_lands_in_a_volume_s_slice_with_the_default_blend_constant() {
         // The first draws nothing, though its masks are 0.
         let tests = [DepthStencil::new(tested).stencil(never, never).stencil_masks(0, 0), DepthStencil::new(tested)];
         let pipelines = tests.map(|test| {
-            rig.keep(rig.gpu.create_render_pipeline(&RenderPipelineInfo {
+            rig.keep(rig.gpu.create_pipeline(PipelineInfo::Render(&RenderPipelineInfo {
                 label: "triangle",
                 interface: InterfaceInfo { groups: &[], immediate_size: 0 },
                 vertex: vertex.stage(),
@@ -215,15 +232,15 @@ fn a_triangle_lands_in_a_volume_s_slice_with_the_default_blend_constant() {
                 colors: &[Some(ColorTarget::new(format).blend(blend))],
                 depth_stencil: Some(test.read_only_depth()),
                 multisample: Multisample::default(),
-            }))
+            })))
         });
         let colors = [Some(ColorInfo { view, format, ops: Ops { clear: Some([0.4; 4]), store: true }, resolve: None })];
         let depth = Some(Ops { clear: Some(1.0), store: false });
         let stencil = Some(Ops { clear: Some(0), store: false });
         let depth_stencil = Some(DepthStencilInfo { view: depth_view, format: tested, depth, stencil });
-        rig.list.begin_render(&RenderPassInfo { label: "", size: [4, 4], colors: &colors, depth_stencil });
+        rig.list.begin_pass(&PassInfo::render("", AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil }));
         for pipeline in pipelines {
-            rig.list.set_render_pipeline(pipeline);
+            rig.list.set_pipeline(pipeline);
             rig.list.draw(0..3, 0..1);
         }
         rig.list.end_pass();
@@ -239,7 +256,7 @@ fn cube_faces_and_the_edges_of_compressed_levels_read_back() {
     on_each_adapter(|rig| unsafe {
         // Level 1 of each is two rows of 16 bytes: 2x2 texels, and 6x6 texels in 2x2 blocks.
         for (format, side) in [(Format::Rgba16Uint, 4), (Format::Bc1RgbaUnorm, 12)] {
-            if rig.gpu.format_caps(format).is_empty() {
+            if rig.gpu.properties().format_caps(format).is_empty() {
                 println!("skipped: this adapter lacks {:?}", format.required_features());
                 continue;
             }
@@ -250,8 +267,8 @@ fn cube_faces_and_the_edges_of_compressed_levels_read_back() {
             let buffer = rig.buffer(272, BufferUsage::empty(), Memory::Upload);
             let host = rig.fill(buffer, &bytes);
             let (rows, size) = (BufferRows { buffer, offset: 0, row_pitch: PITCH, image_rows: 2 }, shape.mip_size(1));
-            rig.list.copy_buffer_to_texture(&rows, &face, [size[0], size[1], 1]);
-            if !rig.gpu.format_caps(format).contains(FormatCaps::COPY_SOURCE) {
+            rig.list.copy(&CopyInfo::BufferToTexture { src: rows, dst: face, size: [size[0], size[1], 1] });
+            if !rig.gpu.properties().format_caps(format).contains(FormatCaps::COPY_SOURCE) {
                 assert!(rig.opengl && format.is_compressed(), "{format:?} cannot be copied from");
             } else {
                 let read = rig.read_rows(&[host], face, [size[0], size[1]], [16, 2]);
@@ -266,7 +283,7 @@ fn every_reported_format_capability_is_accepted() {
     on_each_adapter(|rig| unsafe {
         let features = rig.gpu.properties().features;
         for &format in Format::ALL {
-            let caps = rig.gpu.format_caps(format);
+            let caps = rig.gpu.properties().format_caps(format);
             if !features.contains(format.required_features()) {
                 assert_eq!(caps, FormatCaps::empty(), "{format:?}");
                 continue;
@@ -315,14 +332,23 @@ fn what_wgpu_refuses_is_an_error_and_a_message_and_the_device_goes_on() {
         // An upload buffer that a submission does not list is still mapped.
         rig.restart();
         let upload = rig.buffer(8, BufferUsage::empty(), Memory::Upload);
-        rig.list.copy_buffer(upload, 0, target, 0, 8);
+        rig.list.copy(&CopyInfo::Buffer { src: upload, src_offset: 0, dst: target, dst_offset: 0, size: 8 });
         rig.list.finish().unwrap();
         let error = rig.gpu.submit(1, &mut [&mut *rig.list], &[]).unwrap_err();
         refused(rig, error);
 
         rig.restart();
-        rig.list.begin_compute("left open");
+        rig.list.begin_pass(&PassInfo::compute("left open"));
         rig.restart();
-        assert_eq!(rig.read(&[], 8, |list, to| list.copy_buffer(target, 0, to, 0, 8)), [0; 8]);
+        assert_eq!(
+            rig.read(&[], 8, |list, to| list.copy(&CopyInfo::Buffer {
+                src: target,
+                src_offset: 0,
+                dst: to,
+                dst_offset: 0,
+                size: 8
+            })),
+            [0; 8]
+        );
     });
 }

@@ -33,7 +33,7 @@ async fn repeated_binds_reach_the_backend_once(cx: &Cx) -> Outcome {
             pass.pipeline(&pipeline).group(&group).vertices(0, &vertices).draw(0..3);
         }
     })?;
-    same(["set_render_pipeline", "set_group", "set_vertices", "draw"].map(|method| calls.of(method)), [1, 1, 1, 10])?;
+    same(["set_pipeline", "set_group", "set_vertices", "draw"].map(|method| calls.of(method)), [1, 1, 1, 10])?;
     let counts = cx.statistics().commands;
     same([counts.pipeline_binds, counts.group_binds, counts.buffer_binds, counts.draws], [1, 1, 1, 10])?;
     cx.image(&target).await?.is_all(RED)

@@ -182,7 +182,8 @@ async fn the_draws_of_a_pass_share_one_check(cx: &Cx) -> Outcome {
     // In a browser the check is the core's, and the pass that had begun ends to make room for it.
     let passes = 1 + usize::from(cfg!(target_family = "wasm"));
     holds(calls.of("dispatch") <= 1, "there is at most one dispatch")?;
-    same(calls.of("begin_render"), passes)?;
+    // The dispatch has a pass of its own.
+    same(calls.of("begin_pass") - calls.of("dispatch"), passes)?;
     marks.are(cx, [100, 100, 100, 0, 0, 0, 0, 0]).await
 }
 

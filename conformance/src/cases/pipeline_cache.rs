@@ -63,7 +63,7 @@ mod disk {
     use std::sync::{Arc, Mutex};
     use std::{fs, io};
 
-    use rhi_core::backend::Backend;
+    use rhi_core::backend::{Backend, Properties};
     use rhi_core::{Result, Rule};
 
     use crate::harness::lock;
@@ -83,8 +83,10 @@ mod disk {
 
     // SAFETY: it forwards every call, and a longer key only lets less data through.
     unsafe impl Hooks for Spy {
-        fn pipeline_cache_key(&self, inner: &dyn Backend) -> Option<String> {
-            inner.pipeline_cache_key().map(|key| key + self.version)
+        fn properties(&self, inner: &dyn Backend) -> Properties {
+            let mut properties = inner.properties();
+            properties.pipeline_cache_key = properties.pipeline_cache_key.map(|key| key + self.version);
+            properties
         }
 
         unsafe fn open_pipeline_cache(&self, inner: &dyn Backend, data: &[u8]) -> Result<()> {

@@ -74,8 +74,7 @@ unsafe impl Hooks for Injector {
         create_sampler(desc: &SamplerDesc) -> RawSampler;
         create_layout(info: &LayoutInfo) -> RawLayout;
         create_group(label: &str, layout: RawLayout, resources: &[Bound]) -> RawGroup;
-        create_render_pipeline(info: &RenderPipelineInfo) -> RawRenderPipeline;
-        create_compute_pipeline(info: &ComputePipelineInfo) -> RawComputePipeline;
+        create_pipeline(info: PipelineInfo) -> RawPipeline;
     }
 
     unsafe fn create_bundle(&self, inner: &dyn Backend, info: &BundleInfo) -> Result<Option<RawBundle>> {

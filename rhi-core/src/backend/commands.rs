@@ -4,8 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::{
-    Barrier, BufferRows, DynamicState, IndexInfo, IndirectInfo, PassQueries, Position, RawBuffer, RawBundle,
-    RawComputePipeline, RawGroup, RawQueries, RawRenderPipeline, RawSurface, RawTexture, RenderPassInfo, TexturePlace,
+    Barrier, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, RawBuffer, RawBundle, RawGroup,
+    RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use crate::Result;
 
@@ -56,45 +56,30 @@ pub trait Commands: Any + Send {
     /// Zeroes a range whose ends are multiples of 4.
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>);
 
-    /// Writes a copy of `data`, whose length and offset are multiples of 4. Called only up to
+    /// Writes a copy of some bytes, whose length and offset are multiples of 4. Called only up to
     /// [`Properties::max_inline_write`](super::Properties::max_inline_write) bytes.
-    unsafe fn update_buffer(&mut self, buffer: RawBuffer, offset: u64, data: &[u8]);
+    unsafe fn update_buffer(&mut self, _buffer: RawBuffer, _offset: u64, _data: &[u8]) {
+        unreachable!("a backend that takes inline writes records them")
+    }
 
-    /// Copies between two different buffers. From [`Memory::Upload`](super::Memory::Upload) the
-    /// offsets and size may be any bytes, with both offsets equal modulo 4; otherwise all three
-    /// are multiples of 4.
-    unsafe fn copy_buffer(&mut self, src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64);
-
-    /// Copies rows of a buffer into a box of texels.
-    unsafe fn copy_buffer_to_texture(&mut self, src: &BufferRows, dst: &TexturePlace, size: [u32; 3]);
-
-    /// Copies a box of texels into rows of a buffer, leaving the bytes between rows as they are.
-    unsafe fn copy_texture_to_buffer(&mut self, src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
-
-    /// Copies a box of texels between textures whose formats are equal or twins.
-    unsafe fn copy_texture(&mut self, src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
+    /// Copies between buffers and textures.
+    unsafe fn copy(&mut self, copy: &CopyInfo);
 
     /// Copies a sampled texture of the configured size and format to the acquired image of a surface.
     /// A list does this at most once, and is then the only one in its submission that does.
     unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface);
 
-    /// Begins a render pass with nothing bound, a viewport and scissor that cover the attachments,
-    /// and a blend constant and stencil reference of 0.
-    unsafe fn begin_render(&mut self, info: &RenderPassInfo);
-
-    /// Begins a compute pass with nothing bound.
-    unsafe fn begin_compute(&mut self, label: &str);
+    /// Begins a pass with nothing bound. A render pass starts with a viewport and scissor that cover
+    /// the attachments, and a blend constant and stencil reference of 0.
+    unsafe fn begin_pass(&mut self, info: &PassInfo);
 
     /// Ends the open pass.
     unsafe fn end_pass(&mut self);
 
-    /// Sets the pipeline of a render pass. Groups stay bound below the first index at which its
+    /// Sets a pipeline of the pass's kind. Groups stay bound below the first index at which its
     /// layouts differ from the last pipeline's, if both have the same size of immediates. The core
     /// binds the other groups again, and sets the immediates again.
-    unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline);
-
-    /// Sets the pipeline of a compute pass, as [`set_render_pipeline`](Self::set_render_pipeline).
-    unsafe fn set_compute_pipeline(&mut self, pipeline: RawComputePipeline);
+    unsafe fn set_pipeline(&mut self, pipeline: RawPipeline);
 
     /// Binds a group that has the current pipeline's layout at `index`, with one offset for each
     /// dynamic entry, in the order of their binding numbers.
@@ -123,17 +108,9 @@ pub trait Commands: Any + Send {
 
     /// Runs a bundle from [`Backend::create_bundle`](super::Backend::create_bundle) that suits the
     /// pass. Afterwards nothing is bound, and the dynamic state is as it was.
-    unsafe fn run_bundle(&mut self, bundle: RawBundle);
-
-    /// Gives queries to the pass that the next command begins.
-    unsafe fn query_next_pass(&mut self, queries: PassQueries);
-
-    /// Begins an occlusion query. A pass's indices count up from 0, and each query ends before the
-    /// next one begins and before the pass ends.
-    unsafe fn begin_query(&mut self, index: u32);
-
-    /// Ends the open occlusion query.
-    unsafe fn end_query(&mut self);
+    unsafe fn run_bundle(&mut self, _bundle: RawBundle) {
+        unreachable!("a backend that makes bundles runs them")
+    }
 
     /// Copies the first `count` queries, which passes before it in this submission wrote, as `u64`s.
     /// It is a transfer that needs no barrier after those passes. The buffer has both storage and
@@ -145,4 +122,44 @@ pub trait Commands: Any + Send {
 
     /// Dispatches with counts from a buffer. Unless the backend is managed, they have been checked.
     unsafe fn dispatch_indirect(&mut self, buffer: RawBuffer, offset: u64);
+}
+
+/// Gives the macro `$then` the signature of every method of [`Commands`], for lists that treat them
+/// all alike. The types that they name, `Range` and `Result` included, must be in scope.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_command_signatures {
+    ($then:ident! { $($first:tt)* }) => {
+        $then! {
+            $($first)*
+            begin(label: &str) -> Result<()>;
+            finish() -> Result<()>;
+            reset();
+            barrier(barrier: Barrier);
+            seek(position: Position);
+            push_debug_group(label: &str);
+            pop_debug_group();
+            prepare_texture(texture: RawTexture, zero: bool);
+            adopt(resource: RawResource);
+            clear_buffer(buffer: RawBuffer, range: Range<u64>);
+            update_buffer(buffer: RawBuffer, offset: u64, data: &[u8]);
+            copy(copy: &CopyInfo);
+            copy_to_surface(texture: RawTexture, surface: RawSurface);
+            begin_pass(info: &PassInfo);
+            end_pass();
+            set_pipeline(pipeline: RawPipeline);
+            set_group(index: u32, group: RawGroup, offsets: &[u32]);
+            set_immediates(data: &[u8]);
+            set_vertices(slot: u32, buffer: RawBuffer, offset: u64, size: u64);
+            set_indices(indices: &IndexInfo);
+            set_state(state: DynamicState);
+            draw(vertices: Range<u32>, instances: Range<u32>);
+            draw_indexed(indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
+            draw_indirect(info: &IndirectInfo);
+            run_bundle(bundle: RawBundle);
+            resolve_queries(queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
+            dispatch(groups: [u32; 3]);
+            dispatch_indirect(buffer: RawBuffer, offset: u64);
+        }
+    };
 }

@@ -115,8 +115,7 @@ handles! {
     RawSampler, Sampler, "a sampler";
     RawLayout, Layout, "a bind group layout";
     RawGroup, Group, "a bind group";
-    RawRenderPipeline, RenderPipeline, "a render pipeline";
-    RawComputePipeline, ComputePipeline, "a compute pipeline";
+    RawPipeline, Pipeline, "a pipeline";
     RawQueries, Queries, "a pool of queries";
     RawBundle, Bundle, "a bundle of draws";
     RawSurface, Surface, "a window's surface";

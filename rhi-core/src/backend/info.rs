@@ -4,27 +4,9 @@ use std::ops::Range;
 
 use super::{RawBuffer, RawLayout, RawQueries, RawSampler, RawTexture, RawView, Tape};
 use crate::{
-    AdapterInfo, Aspect, BufferUsage, ColorTarget, DepthStencil, Features, Format, IndexFormat, LayoutEntry, Limits,
-    Multisample, Primitive, TextureShape, TextureUsage, VertexLayout, ViewDimension,
+    Aspect, BufferUsage, ColorTarget, DepthStencil, Format, IndexFormat, LayoutEntry, Multisample, Primitive,
+    TextureShape, TextureUsage, VertexLayout, ViewDimension,
 };
-
-/// What a backend tells the core about itself, once.
-#[derive(Clone, Debug)]
-pub struct Properties {
-    /// The adapter that was opened.
-    pub adapter: AdapterInfo,
-    /// The features that are enabled.
-    pub features: Features,
-    /// The adapter's limits.
-    pub limits: Limits,
-    /// Whether the API underneath is as safe as WebGPU: it places its own barriers and checks
-    /// indirect arguments. The core then does neither, save for a browser's draws, and never calls
-    /// [`Commands::barrier`](super::Commands::barrier) or [`Commands::seek`](super::Commands::seek).
-    pub managed: bool,
-    /// The most bytes that [`Commands::update_buffer`](super::Commands::update_buffer) takes, or 0
-    /// if staging and a copy are no slower.
-    pub max_inline_write: u32,
-}
 
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,6 +119,15 @@ pub struct InterfaceInfo<'a> {
     pub immediate_size: u32,
 }
 
+/// A pipeline to create.
+#[derive(Clone, Copy, Debug)]
+pub enum PipelineInfo<'a> {
+    /// One that draws.
+    Render(&'a RenderPipelineInfo<'a>),
+    /// One that dispatches.
+    Compute(&'a ComputePipelineInfo<'a>),
+}
+
 /// A render pipeline to create.
 #[derive(Clone, Copy, Debug)]
 pub struct RenderPipelineInfo<'a> {
@@ -207,11 +198,32 @@ pub struct DepthStencilInfo {
     pub stencil: Option<Ops<u8>>,
 }
 
-/// A render pass to begin.
+/// A pass to begin.
 #[derive(Clone, Copy, Debug)]
-pub struct RenderPassInfo<'a> {
+pub struct PassInfo<'a> {
     /// Its name in debuggers.
     pub label: &'a str,
+    /// The queries that it writes.
+    pub queries: PassQueries,
+    /// What a render pass draws to. A compute pass has none.
+    pub attachments: Option<AttachmentsInfo<'a>>,
+}
+
+impl<'a> PassInfo<'a> {
+    /// A compute pass with no queries.
+    pub fn compute(label: &'a str) -> Self {
+        Self { label, queries: PassQueries::default(), attachments: None }
+    }
+
+    /// A render pass with no queries.
+    pub fn render(label: &'a str, attachments: AttachmentsInfo<'a>) -> Self {
+        Self { attachments: Some(attachments), ..Self::compute(label) }
+    }
+}
+
+/// The attachments of a render pass.
+#[derive(Clone, Copy, Debug)]
+pub struct AttachmentsInfo<'a> {
     /// The width and height of every attachment.
     pub size: [u32; 2],
     /// Its colour attachments, by location.
@@ -236,6 +248,9 @@ pub enum DynamicState {
     BlendConstant([f32; 4]),
     /// The reference of the stencil test.
     StencilReference(u8),
+    /// Begins an occlusion query, or with `None` ends the open one. A pass's indices count up from 0,
+    /// and each query ends before the next one begins and before the pass ends.
+    OcclusionQuery(Option<u32>),
 }
 
 /// A range of a buffer that holds indices.
@@ -263,7 +278,7 @@ pub struct IndirectInfo {
     /// How many there are, or the most there can be with `count_from`. It is 1 to 65,535.
     pub count: u32,
     /// The buffer and offset of a `u32` that says how many to draw, which is at most `count`. Only
-    /// with [`Features::DRAW_INDIRECT_COUNT`].
+    /// with [`Features::DRAW_INDIRECT_COUNT`](crate::Features::DRAW_INDIRECT_COUNT).
     pub count_from: Option<(RawBuffer, u64)>,
 }
 
@@ -282,7 +297,7 @@ pub struct BundleInfo<'a> {
     pub writes_depth: bool,
     /// Whether any of its pipelines writes stencil.
     pub writes_stencil: bool,
-    /// Its commands, which start with nothing bound. None is of dynamic state, a query or a bundle.
+    /// Its commands, which start with nothing bound. None sets dynamic state or runs a bundle.
     pub tape: &'a Tape,
 }
 
@@ -291,7 +306,7 @@ pub struct BundleInfo<'a> {
 pub enum QueryKind {
     /// Whether any sample passes: 0 if none does.
     Occlusion,
-    /// The GPU's clock, in [ticks](super::Backend::timestamp_period).
+    /// The GPU's clock, in [ticks](super::Properties::timestamp_period).
     Timestamp,
 }
 

@@ -8,7 +8,7 @@
 //! - Each handle was made by this backend, has not been destroyed, and stays so until the work
 //!   that uses it completes or is abandoned.
 //! - The arguments meet WebGPU's validation rules for the matching call, under this backend's
-//!   [`Properties`] and [`Backend::format_caps`], except where the method allows more.
+//!   [`Properties`], except where the method allows more.
 //!
 //! # What a backend owes
 //!
@@ -16,12 +16,16 @@
 //! and shaders that cannot reach outside their bindings. Failures are errors, never panics:
 //! [`Rule::OutOfMemory`](crate::Rule::OutOfMemory), [`Rule::DeviceLost`](crate::Rule::DeviceLost)
 //! or [`Rule::Driver`](crate::Rule::Driver). A call that fails leaks nothing.
+//!
+//! A method with a default body is optional. The enums here are exhaustive on purpose: a backend
+//! that lacks a new kind of object or command should fail to compile.
 
 mod commands;
+mod copy;
 mod handle;
 mod info;
 mod null;
-mod staged;
+mod properties;
 mod surface;
 mod tape;
 
@@ -31,16 +35,17 @@ use std::sync::Arc;
 use std::task::Waker;
 
 pub use commands::Commands;
+pub use copy::{CopyInfo, RawResource, Stretch};
 pub use handle::*;
 pub use info::*;
 pub use naga;
 pub(crate) use null::NullCommands;
 pub use null::{Call, Null};
-pub use staged::{RawResource, StagedCopy, Stretch};
+pub use properties::Properties;
 pub use surface::*;
 pub use tape::{Command, Tape};
 
-use crate::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
+use crate::{Result, SamplerDesc, WindowHandles};
 
 /// An open GPU with one queue. Any method may be called from any thread at any time, except that
 /// calls to [`submit`](Self::submit) never overlap each other.
@@ -55,9 +60,6 @@ use crate::{Format, FormatCaps, Result, SamplerDesc, WindowHandles};
 pub unsafe trait Backend: Any + Send + Sync {
     /// Describes the device.
     fn properties(&self) -> Properties;
-
-    /// What `format` can do here. Empty if there are no such textures.
-    fn format_caps(&self, format: Format) -> FormatCaps;
 
     /// Creates a buffer. [`Memory::Device`] holds anything until written, unless the backend is
     /// [managed](Properties::managed), where it holds zeros.
@@ -88,17 +90,11 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// The group may outlive those resources, but is then only destroyed.
     unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup>;
 
-    /// Creates a render pipeline.
-    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline>;
-
-    /// Creates a compute pipeline.
-    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline>;
+    /// Creates a pipeline.
+    unsafe fn create_pipeline(&self, info: PipelineInfo) -> Result<RawPipeline>;
 
     /// Creates a pool of 1 to 4,096 queries.
     unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries>;
-
-    /// The nanoseconds in one tick of a timestamp.
-    fn timestamp_period(&self) -> f64;
 
     /// Creates a native bundle, where that runs faster than its commands do one by one. It may
     /// outlive their objects, but is then only destroyed. By default there is none.
@@ -106,15 +102,10 @@ pub unsafe trait Backend: Any + Send + Sync {
         Ok(None)
     }
 
-    /// Names all that the driver's cache of compiled pipelines depends on, such as its version.
-    /// By default it is `None`: there is no such cache, and the next two methods are never called.
-    fn pipeline_cache_key(&self) -> Option<String> {
-        None
-    }
-
     /// Compiles all later pipelines through a cache that starts with `data`, which is empty or is
     /// what [`pipeline_cache_data`](Self::pipeline_cache_data) gave under an equal key. It is
-    /// called at most once, before the core makes any pipeline.
+    /// called at most once, before the core makes any pipeline, and only if there
+    /// [is a key](Properties::pipeline_cache_key).
     unsafe fn open_pipeline_cache(&self, _data: &[u8]) -> Result<()> {
         Ok(())
     }
@@ -168,18 +159,13 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// Shows the acquired image, once one [copy](Commands::copy_to_surface) to it has been submitted.
     unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus>;
 
-    /// Whether it has a second queue for [`copy_aside`](Self::copy_aside). By default it has none.
-    fn has_transfer_queue(&self) -> bool {
-        false
-    }
-
     /// Runs a copy on the transfer queue, beside all submissions, and blocks until it is complete.
-    /// Called only if there [is such a queue](Self::has_transfer_queue). If it fails, nothing runs.
+    /// Called only if there [is such a queue](Properties::transfer_queue). If it fails, nothing runs.
     ///
-    /// The source is [`Memory::Upload`] that no incomplete submission lists, read from offset 0. The
-    /// destination is a new buffer or colour texture, which is not prepared and has no other use until
-    /// it is [adopted](Commands::adopt). Its copies come one after another and do not overlap.
-    unsafe fn copy_aside(&self, _copy: &StagedCopy, _stretch: Stretch) -> Result<()> {
+    /// The source is a buffer of [`Memory::Upload`] that no incomplete submission lists, read from
+    /// offset 0. The destination is a new buffer or colour texture, which is not prepared and has no
+    /// other use until it is [adopted](Commands::adopt). Its copies come one after another and do not overlap.
+    unsafe fn copy_aside(&self, _copy: &CopyInfo, _stretch: Stretch) -> Result<()> {
         Err(crate::error::error!(Driver, "stream", "the backend has no transfer queue."; "Do not claim one."))
     }
 

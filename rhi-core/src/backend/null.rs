@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::*;
-use crate::{AdapterInfo, AdapterKind, Features, Limits, PresentMode};
+use crate::{AdapterInfo, AdapterKind, Features, Format, Limits, PresentMode};
 
 /// One call that a [`Null`] backend received.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,17 +79,11 @@ type HostMemory = Box<[AtomicU64]>;
 // SAFETY: `mapped` returns live host memory of the buffer's size, and no work ever runs.
 unsafe impl Backend for Null {
     fn properties(&self) -> Properties {
-        Properties {
-            adapter: AdapterInfo::new("null", "Null".into(), AdapterKind::Software, "none".into()),
-            features: Features::all(),
-            limits: Limits { uniform_alignment: 64, ..Limits::CEILING },
-            managed: false,
-            max_inline_write: 1024,
-        }
-    }
-
-    fn format_caps(&self, format: Format) -> FormatCaps {
-        format.guaranteed_caps()
+        let adapter = AdapterInfo::new("null", "Null".into(), AdapterKind::Software, "none".into());
+        let limits = Limits { uniform_alignment: 64, ..Limits::CEILING };
+        let mut properties = Properties::new(adapter, Features::all(), limits, Format::guaranteed_caps);
+        properties.max_inline_write = 1024;
+        properties
     }
 
     unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
@@ -128,23 +122,16 @@ unsafe impl Backend for Null {
         self.object(())
     }
 
-    unsafe fn create_render_pipeline(&self, info: &RenderPipelineInfo) -> Result<RawRenderPipeline> {
-        record!(self.0.log, create_render_pipeline, info.label, info.interface);
-        self.object(())
-    }
-
-    unsafe fn create_compute_pipeline(&self, info: &ComputePipelineInfo) -> Result<RawComputePipeline> {
-        record!(self.0.log, create_compute_pipeline, info.label, info.interface);
+    unsafe fn create_pipeline(&self, info: PipelineInfo) -> Result<RawPipeline> {
+        let (PipelineInfo::Render(&RenderPipelineInfo { label, interface, .. })
+        | PipelineInfo::Compute(&ComputePipelineInfo { label, interface, .. })) = info;
+        record!(self.0.log, create_pipeline, label, interface);
         self.object(())
     }
 
     unsafe fn create_queries(&self, kind: QueryKind, count: u32) -> Result<RawQueries> {
         record!(self.0.log, create_queries, kind, count);
         self.object(())
-    }
-
-    fn timestamp_period(&self) -> f64 {
-        1.0
     }
 
     unsafe fn destroy(&self, object: Object) {
@@ -207,58 +194,15 @@ unsafe impl Backend for Null {
 #[derive(Default)]
 pub(crate) struct NullCommands(Option<Arc<Mutex<Vec<Call>>>>);
 
-macro_rules! commands {
-    ($($method:ident($($argument:ident: $ty:ty),*);)+) => {
-        $(unsafe fn $method(&mut self, $($argument: $ty),*) {
+macro_rules! record_each {
+    ($($method:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)+) => {
+        $(unsafe fn $method(&mut self, $($argument: $ty),*) $(-> $result)? {
             record!(self.0, $method $(, $argument)*);
+            $(<$result>::Ok(()))?
         })+
     };
 }
 
 impl Commands for NullCommands {
-    unsafe fn begin(&mut self, label: &str) -> Result<()> {
-        record!(self.0, begin, label);
-        Ok(())
-    }
-
-    unsafe fn finish(&mut self) -> Result<()> {
-        record!(self.0, finish);
-        Ok(())
-    }
-
-    commands! {
-        reset();
-        barrier(barrier: Barrier);
-        seek(position: Position);
-        push_debug_group(label: &str);
-        pop_debug_group();
-        prepare_texture(texture: RawTexture, zero: bool);
-        clear_buffer(buffer: RawBuffer, range: Range<u64>);
-        update_buffer(buffer: RawBuffer, offset: u64, data: &[u8]);
-        copy_buffer(src: RawBuffer, src_offset: u64, dst: RawBuffer, dst_offset: u64, size: u64);
-        copy_buffer_to_texture(src: &BufferRows, dst: &TexturePlace, size: [u32; 3]);
-        copy_texture_to_buffer(src: &TexturePlace, dst: &BufferRows, size: [u32; 3]);
-        copy_texture(src: &TexturePlace, dst: &TexturePlace, size: [u32; 3]);
-        copy_to_surface(texture: RawTexture, surface: RawSurface);
-        begin_render(info: &RenderPassInfo);
-        begin_compute(label: &str);
-        end_pass();
-        set_render_pipeline(pipeline: RawRenderPipeline);
-        set_compute_pipeline(pipeline: RawComputePipeline);
-        set_group(index: u32, group: RawGroup, offsets: &[u32]);
-        set_immediates(data: &[u8]);
-        set_vertices(slot: u32, buffer: RawBuffer, offset: u64, size: u64);
-        set_indices(indices: &IndexInfo);
-        set_state(state: DynamicState);
-        draw(vertices: Range<u32>, instances: Range<u32>);
-        draw_indexed(indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-        draw_indirect(info: &IndirectInfo);
-        run_bundle(bundle: RawBundle);
-        query_next_pass(queries: PassQueries);
-        begin_query(index: u32);
-        end_query();
-        resolve_queries(queries: RawQueries, count: u32, buffer: RawBuffer, offset: u64);
-        dispatch(groups: [u32; 3]);
-        dispatch_indirect(buffer: RawBuffer, offset: u64);
-    }
+    crate::with_command_signatures!(record_each! {});
 }

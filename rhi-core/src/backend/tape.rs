@@ -8,8 +8,8 @@ use super::*;
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each field is the argument of that name")]
 pub enum Command<'a> {
-    /// [`Commands::set_render_pipeline`].
-    Pipeline(RawRenderPipeline),
+    /// [`Commands::set_pipeline`].
+    Pipeline(RawPipeline),
     /// [`Commands::set_group`].
     Group { index: u32, group: RawGroup, offsets: &'a [u32] },
     /// [`Commands::set_immediates`].
@@ -28,10 +28,6 @@ pub enum Command<'a> {
     DrawIndirect(&'a IndirectInfo),
     /// [`Commands::run_bundle`].
     Bundle(RawBundle),
-    /// [`Commands::begin_query`].
-    BeginQuery(u32),
-    /// [`Commands::end_query`].
-    EndQuery,
     /// [`Commands::push_debug_group`].
     PushDebugGroup(&'a str),
     /// [`Commands::pop_debug_group`].
@@ -40,7 +36,7 @@ pub enum Command<'a> {
 
 /// A [`Command`] whose slices are ranges of the tape's own lists.
 enum Op {
-    Pipeline(RawRenderPipeline),
+    Pipeline(RawPipeline),
     Group { index: u32, group: RawGroup, offsets: Range<usize> },
     Immediates(Range<usize>),
     Vertices { slot: u32, buffer: RawBuffer, offset: u64, size: u64 },
@@ -50,8 +46,6 @@ enum Op {
     DrawIndexed { indices: Range<u32>, base_vertex: i32, instances: Range<u32> },
     DrawIndirect(usize),
     Bundle(RawBundle),
-    BeginQuery(u32),
-    EndQuery,
     PushDebugGroup(Range<usize>),
     PopDebugGroup,
 }
@@ -111,8 +105,6 @@ impl Tape {
             }
             Op::DrawIndirect(index) => Command::DrawIndirect(&self.indirect[index]),
             Op::Bundle(bundle) => Command::Bundle(bundle),
-            Op::BeginQuery(index) => Command::BeginQuery(index),
-            Op::EndQuery => Command::EndQuery,
             Op::PushDebugGroup(ref label) => Command::PushDebugGroup(&self.text[label.clone()]),
             Op::PopDebugGroup => Command::PopDebugGroup,
         }
@@ -127,7 +119,7 @@ impl Tape {
             // SAFETY: the caller's promise.
             unsafe {
                 match self.command(op) {
-                    Command::Pipeline(pipeline) => commands.set_render_pipeline(pipeline),
+                    Command::Pipeline(pipeline) => commands.set_pipeline(pipeline),
                     Command::Group { index, group, offsets } => commands.set_group(index, group, offsets),
                     Command::Immediates(data) => commands.set_immediates(data),
                     Command::Vertices { slot, buffer, offset, size } => {
@@ -141,8 +133,6 @@ impl Tape {
                     }
                     Command::DrawIndirect(info) => commands.draw_indirect(info),
                     Command::Bundle(bundle) => commands.run_bundle(bundle),
-                    Command::BeginQuery(index) => commands.begin_query(index),
-                    Command::EndQuery => commands.end_query(),
                     Command::PushDebugGroup(label) => commands.push_debug_group(label),
                     Command::PopDebugGroup => commands.pop_debug_group(),
                 }
@@ -169,15 +159,9 @@ impl Commands for Tape {
         prepare_texture(RawTexture, bool);
         clear_buffer(RawBuffer, Range<u64>);
         update_buffer(RawBuffer, u64, &[u8]);
-        copy_buffer(RawBuffer, u64, RawBuffer, u64, u64);
-        copy_buffer_to_texture(&BufferRows, &TexturePlace, [u32; 3]);
-        copy_texture_to_buffer(&TexturePlace, &BufferRows, [u32; 3]);
-        copy_texture(&TexturePlace, &TexturePlace, [u32; 3]);
-        copy_to_surface(RawTexture, super::RawSurface);
-        begin_render(&RenderPassInfo);
-        begin_compute(&str);
-        set_compute_pipeline(RawComputePipeline);
-        query_next_pass(PassQueries);
+        copy(&CopyInfo);
+        copy_to_surface(RawTexture, RawSurface);
+        begin_pass(&PassInfo);
         resolve_queries(RawQueries, u32, RawBuffer, u64);
         dispatch([u32; 3]);
         dispatch_indirect(RawBuffer, u64);
@@ -195,7 +179,7 @@ impl Commands for Tape {
         self.ops.push(Op::PopDebugGroup);
     }
 
-    unsafe fn set_render_pipeline(&mut self, pipeline: RawRenderPipeline) {
+    unsafe fn set_pipeline(&mut self, pipeline: RawPipeline) {
         self.ops.push(Op::Pipeline(pipeline));
     }
 
@@ -229,14 +213,6 @@ impl Commands for Tape {
 
     unsafe fn run_bundle(&mut self, bundle: RawBundle) {
         self.ops.push(Op::Bundle(bundle));
-    }
-
-    unsafe fn begin_query(&mut self, index: u32) {
-        self.ops.push(Op::BeginQuery(index));
-    }
-
-    unsafe fn end_query(&mut self) {
-        self.ops.push(Op::EndQuery);
     }
 
     unsafe fn draw_indirect(&mut self, info: &IndirectInfo) {

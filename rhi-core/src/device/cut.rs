@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::buffer::BufferInner;
 use super::encoder::Recorder;
 use super::region::Texels;
-use crate::backend::{BufferRows, RawBuffer, StagedCopy, TexturePlace};
+use crate::backend::{BufferRows, CopyInfo, RawBuffer, TexturePlace};
 use crate::hazard::{Access, Role};
 use crate::{Footprint, Pitch};
 
@@ -157,9 +157,9 @@ impl Cut {
 
     /// The copy that writes it from its staging, which starts at byte `start` of `staging`.
     #[inline]
-    pub fn upload(&self, staging: RawBuffer, start: u64) -> StagedCopy {
+    pub fn upload(&self, staging: RawBuffer, start: u64) -> CopyInfo {
         match self.place {
-            Place::Bytes { buffer, offset, len } => StagedCopy::Buffer {
+            Place::Bytes { buffer, offset, len } => CopyInfo::Buffer {
                 src: staging,
                 src_offset: start + offset % 4,
                 dst: buffer,
@@ -167,7 +167,7 @@ impl Cut {
                 size: len as u64,
             },
             Place::Texels { corner, size, footprint, .. } => {
-                StagedCopy::Texture { src: staged_rows(staging, start, footprint), dst: corner, size }
+                CopyInfo::BufferToTexture { src: staged_rows(staging, start, footprint), dst: corner, size }
             }
         }
     }
@@ -184,7 +184,7 @@ impl Recorder {
     #[inline]
     pub unsafe fn copy_up(&mut self, cut: &Cut, staging: RawBuffer, start: u64) {
         // SAFETY: the caller's promise, and the cut is part of a checked extent.
-        unsafe { cut.upload(staging, start).record(&mut *self.commands) };
+        unsafe { self.commands.copy(&cut.upload(staging, start)) };
     }
 
     /// # Safety
@@ -194,10 +194,20 @@ impl Recorder {
         unsafe {
             match cut.place {
                 Place::Bytes { buffer, offset, .. } => {
-                    self.commands.copy_buffer(buffer, offset / 4 * 4, staging, start, cut.staged_size() as u64);
+                    self.commands.copy(&CopyInfo::Buffer {
+                        src: buffer,
+                        src_offset: offset / 4 * 4,
+                        dst: staging,
+                        dst_offset: start,
+                        size: cut.staged_size() as u64,
+                    });
                 }
                 Place::Texels { corner, size, footprint, .. } => {
-                    self.commands.copy_texture_to_buffer(&corner, &staged_rows(staging, start, footprint), size);
+                    self.commands.copy(&CopyInfo::TextureToBuffer {
+                        src: corner,
+                        dst: staged_rows(staging, start, footprint),
+                        size,
+                    });
                 }
             }
         }

@@ -29,7 +29,6 @@ pub(crate) struct Gpu {
     pub layouts: Mutex<Layouts>,
     pub gauges: Gauges,
     lost: OnceLock<Error>,
-    formats: Box<[FormatCaps]>,
 }
 
 impl Gpu {
@@ -45,23 +44,20 @@ impl Gpu {
         if !properties.features.contains(Features::IMMEDIATES) {
             properties.limits.max_immediate_size = 0;
         }
-        let narrow = |&format: &Format| {
-            let mut caps = backend.format_caps(format);
-            if options.portable {
-                caps &= format.guaranteed_caps();
-            }
+        let features = properties.features;
+        properties.narrow_formats(|format| {
+            let mut caps = if options.portable { format.guaranteed_caps() } else { FormatCaps::all() };
             let float32 = matches!(format, Format::R32Float | Format::Rg32Float | Format::Rgba32Float);
-            if !format.is_color() || (float32 && !properties.features.contains(Features::FLOAT32_FILTERABLE)) {
+            if !format.is_color() || (float32 && !features.contains(Features::FLOAT32_FILTERABLE)) {
                 caps -= FormatCaps::FILTER;
             }
             if format == Format::Bgra8Unorm {
                 caps -= FormatCaps::STORAGE_READ_WRITE;
             }
-            if properties.features.contains(format.required_features()) { caps } else { FormatCaps::empty() }
-        };
+            if features.contains(format.required_features()) { caps } else { FormatCaps::empty() }
+        });
         Self {
             id: fresh_id(),
-            formats: Format::ALL.iter().map(narrow).collect(),
             check_policy: CheckPolicy::new(&offered, &properties),
             backend,
             properties,
@@ -82,7 +78,7 @@ impl Gpu {
     }
 
     pub fn caps(&self, format: Format) -> FormatCaps {
-        self.formats[format as usize]
+        self.properties.format_caps(format)
     }
 
     pub fn require_features(&self, subject: Subject, features: Features, what: impl std::fmt::Display) -> Result<()> {

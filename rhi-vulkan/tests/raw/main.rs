@@ -25,13 +25,14 @@ fn cleared<T>(value: T) -> Ops<T> {
 
 unsafe fn clear_pass(rig: &mut Rig, view: RawView, format: Format, value: [f64; 4]) {
     let colors = [Some(ColorInfo { view, format, ops: cleared(value), resolve: None })];
-    rig.list.begin_render(&RenderPassInfo { label: "clear", size: [4, 4], colors: &colors, depth_stencil: None });
+    rig.list
+        .begin_pass(&PassInfo::render("clear", AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil: None }));
     rig.list.end_pass();
 }
 
-unsafe fn dispatch(rig: &mut Rig, pipeline: RawComputePipeline, group: RawGroup) {
-    rig.list.begin_compute("");
-    rig.list.set_compute_pipeline(pipeline);
+unsafe fn dispatch(rig: &mut Rig, pipeline: RawPipeline, group: RawGroup) {
+    rig.list.begin_pass(&PassInfo::compute(""));
+    rig.list.set_pipeline(pipeline);
     rig.list.set_group(0, group, &[]);
     rig.list.dispatch([1; 3]);
     rig.list.end_pass();
@@ -106,17 +107,15 @@ fn a_list_is_usable_after_a_reset_inside_a_pass() {
     unsafe {
         let (_, view) = rig.target(Format::R8Unorm, 1);
         let colors = [Some(ColorInfo { view, format: Format::R8Unorm, ops: cleared([1.0; 4]), resolve: None })];
-        rig.list.begin_render(&RenderPassInfo {
-            label: "left open",
-            size: [4, 4],
-            colors: &colors,
-            depth_stencil: None,
-        });
+        rig.list.begin_pass(&PassInfo::render(
+            "left open",
+            AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil: None },
+        ));
         rig.list.reset();
         rig.list.begin("").unwrap();
         let buffer = rig.filled(&[1; 8192], BufferUsage::empty(), Memory::Upload);
         let copy = rig.buffer(8192, BufferUsage::empty(), Memory::Device);
-        rig.list.copy_buffer(buffer, 0, copy, 0, 8192);
+        rig.list.copy(&CopyInfo::Buffer { src: buffer, src_offset: 0, dst: copy, dst_offset: 0, size: 8192 });
         rig.list.barrier(AFTER_TRANSFERS);
         rig.list.clear_buffer(copy, 4..8188);
         assert_eq!(rig.read_words(copy, 2048), [&[0x0101_0101][..], &[0; 2046], &[0x0101_0101]].concat());
@@ -148,7 +147,7 @@ fn a_triangle_keeps_webgpu_s_orientation_depth_and_stencil() {
             let (mut primitive, mut multisample) = (Primitive::default(), Multisample::default());
             (primitive.cull, multisample.samples) = (Cull::Back, samples);
             let replace = StencilFace::new(Compare::Always, StencilOp::Replace);
-            let pipeline = rig.keep(rig.gpu.create_render_pipeline(&RenderPipelineInfo {
+            let pipeline = rig.keep(rig.gpu.create_pipeline(PipelineInfo::Render(&RenderPipelineInfo {
                 label: "triangle",
                 interface: InterfaceInfo { groups: &[empty, layout], immediate_size: 0 },
                 vertex: vertex.stage(),
@@ -158,15 +157,16 @@ fn a_triangle_keeps_webgpu_s_orientation_depth_and_stencil() {
                 colors: &[None, Some(ColorTarget::new(color).blend(Blend::ADD))],
                 depth_stencil: Some(DepthStencil::new(tested).stencil(replace, StencilFace::IGNORE)),
                 multisample,
-            }));
+            })));
 
             let (view, resolve) = if samples == 1 { (resolve, None) } else { (drawn, Some(resolve)) };
             let colors = [None, Some(ColorInfo { view, format: color, ops: cleared([0.4; 4]), resolve })];
             let (depth, stencil) = (Some(cleared(1.0)), Some(cleared(3)));
             let depth_stencil = Some(DepthStencilInfo { view: depth_view, format: tested, depth, stencil });
             rig.list.barrier(AFTER_TRANSFERS);
-            rig.list.begin_render(&RenderPassInfo { label: "", size: [4, 4], colors: &colors, depth_stencil });
-            rig.list.set_render_pipeline(pipeline);
+            rig.list
+                .begin_pass(&PassInfo::render("", AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil }));
+            rig.list.set_pipeline(pipeline);
             rig.list.set_group(1, group, &[256]);
             rig.list.set_state(DynamicState::StencilReference(9));
             rig.list.draw(0..3, 0..1);
@@ -190,7 +190,7 @@ fn every_format_has_webgpu_s_capabilities_and_starts_as_zero() {
     let mut rig = Rig::new();
     let features = rig.gpu.properties().features;
     for &format in Format::ALL.iter().filter(|format| features.contains(format.required_features())) {
-        let caps = rig.gpu.format_caps(format);
+        let caps = rig.gpu.properties().format_caps(format);
         assert!(caps.contains(format.guaranteed_caps()), "{format:?} has only {caps:?}");
         let mut usage = TextureUsage::SAMPLED;
         usage.set(TextureUsage::RENDER, caps.contains(FormatCaps::RENDER));
@@ -232,7 +232,7 @@ fn copies_keep_texels_across_dimensions_levels_and_layers() {
     ];
     let mut rig = Rig::new();
     for (format, from, to) in cases {
-        if rig.gpu.format_caps(format).is_empty() {
+        if rig.gpu.properties().format_caps(format).is_empty() {
             eprintln!("skipped: this adapter lacks {:?}", format.required_features());
             continue;
         }
@@ -247,13 +247,13 @@ fn copies_keep_texels_across_dimensions_levels_and_layers() {
             let buffer = rig.filled(&padded, BufferUsage::empty(), Memory::Upload);
             let src = corner(rig.texture(shape, TextureUsage::SAMPLED), mip, Aspect::All);
             let dst = corner(rig.texture(TextureShape::new(format, to.0, to.1), TextureUsage::SAMPLED), 0, Aspect::All);
-            rig.list.copy_buffer_to_texture(
-                &BufferRows { buffer, offset: 0, row_pitch: PITCH, image_rows },
-                &src,
+            rig.list.copy(&CopyInfo::BufferToTexture {
+                src: BufferRows { buffer, offset: 0, row_pitch: PITCH, image_rows },
+                dst: src,
                 size,
-            );
+            });
             rig.list.barrier(AFTER_TRANSFERS);
-            rig.list.copy_texture(&src, &dst, size);
+            rig.list.copy(&CopyInfo::Texture { src, dst, size });
             assert_eq!(rig.read_box(dst, format, size), rows, "{from:?} to {to:?}");
         }
     }
@@ -275,8 +275,8 @@ fn shaders_start_with_zeroed_workgroup_memory_and_stay_inside_their_bindings() {
         let layout = rig.layout(Stages::COMPUTE, STORAGE);
         let (pipeline, group) = (rig.compute(source, &[layout], 4), rig.group(layout, buffer, 16));
         rig.list.clear_buffer(buffer, 0..1024);
-        rig.list.begin_compute("twice");
-        rig.list.set_compute_pipeline(pipeline);
+        rig.list.begin_pass(&PassInfo::compute("twice"));
+        rig.list.set_pipeline(pipeline);
         rig.list.set_group(0, group, &[]);
         rig.list.set_immediates(&200_u32.to_le_bytes());
         for _ in 0..2 {

@@ -67,10 +67,10 @@ impl Rig {
         self.keep(self.gpu.create_group("", layout, &[Bound::Buffer { buffer, offset: 0, size }]))
     }
 
-    pub unsafe fn compute(&mut self, wgsl: &str, groups: &[RawLayout], immediate_size: u32) -> RawComputePipeline {
+    pub unsafe fn compute(&mut self, wgsl: &str, groups: &[RawLayout], immediate_size: u32) -> RawPipeline {
         let (interface, shader) = (InterfaceInfo { groups, immediate_size }, Wgsl::new(wgsl));
         let info = ComputePipelineInfo { label: "", interface, compute: shader.stage() };
-        self.keep(self.gpu.create_compute_pipeline(&info))
+        self.keep(self.gpu.create_pipeline(PipelineInfo::Compute(&info)))
     }
 
     /// Submits the list, waits for it and begins it again.
@@ -95,7 +95,15 @@ impl Rig {
     }
 
     pub unsafe fn read_words(&mut self, buffer: RawBuffer, count: u32) -> Vec<u32> {
-        let bytes = self.read(count * 4, |list, to| list.copy_buffer(buffer, 0, to, 0, u64::from(count) * 4));
+        let bytes = self.read(count * 4, |list, to| {
+            list.copy(&CopyInfo::Buffer {
+                src: buffer,
+                src_offset: 0,
+                dst: to,
+                dst_offset: 0,
+                size: u64::from(count) * 4,
+            })
+        });
         bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
     }
 
@@ -105,7 +113,11 @@ impl Rig {
         let row = size[0].div_ceil(block_width) * format.copy_bytes(place.aspect).unwrap();
         let (row_pitch, image_rows) = (row.next_multiple_of(PITCH), size[1].div_ceil(block_height));
         let bytes = self.read(row_pitch * image_rows * size[2], |list, buffer| {
-            list.copy_texture_to_buffer(&place, &BufferRows { buffer, offset: 0, row_pitch, image_rows }, size);
+            list.copy(&CopyInfo::TextureToBuffer {
+                src: place,
+                dst: BufferRows { buffer, offset: 0, row_pitch, image_rows },
+                size,
+            });
         });
         bytes.chunks(row_pitch as usize).flat_map(|padded| &padded[..row as usize]).copied().collect()
     }

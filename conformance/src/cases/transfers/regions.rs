@@ -239,8 +239,10 @@ async fn a_format_is_copied_from_only_if_it_has_that_capability(cx: &Cx) -> Outc
 
     // SAFETY: it only claims less than the backend can do.
     unsafe impl hooks::Hooks for NoCopies {
-        fn format_caps(&self, inner: &dyn rhi_core::backend::Backend, format: Format) -> FormatCaps {
-            inner.format_caps(format) - FormatCaps::COPY_SOURCE
+        fn properties(&self, inner: &dyn rhi_core::backend::Backend) -> rhi_core::backend::Properties {
+            let mut properties = inner.properties();
+            properties.narrow_formats(|_| !FormatCaps::COPY_SOURCE);
+            properties
         }
     }
 

@@ -21,6 +21,7 @@ pub struct Saboteur {
     /// What the open pass has bound first.
     groups: Vec<(u32, RawGroup)>,
     has_pipeline: bool,
+    renders: bool,
 }
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ struct DeviceState {
 
 impl Saboteur {
     pub fn new(fault: Fault) -> Self {
-        Self { fault, device: Arc::default(), groups: Vec::new(), has_pipeline: false }
+        Self { fault, device: Arc::default(), groups: Vec::new(), has_pipeline: false, renders: false }
     }
 
     /// `wrong` if the fault is this saboteur's, and otherwise `right`.
@@ -111,11 +112,8 @@ unsafe impl Hooks for Saboteur {
         inner.create_group(label, layout, &resources)
     }
 
-    unsafe fn create_render_pipeline(
-        &self,
-        inner: &dyn Backend,
-        info: &RenderPipelineInfo,
-    ) -> Result<RawRenderPipeline> {
+    unsafe fn create_pipeline(&self, inner: &dyn Backend, info: PipelineInfo) -> Result<RawPipeline> {
+        let PipelineInfo::Render(info) = info else { return inner.create_pipeline(info) };
         let mut colors = info.colors.to_vec();
         for color in colors.iter_mut().flatten() {
             color.format = self.format(color.format);
@@ -128,7 +126,7 @@ unsafe impl Hooks for Saboteur {
             depth.compare = self.pick(IgnoredDepthTest, Compare::Always, depth.compare);
             depth.bias = self.pick(IgnoredDepthBias, DepthBias::default(), depth.bias);
         }
-        inner.create_render_pipeline(&info)
+        inner.create_pipeline(PipelineInfo::Render(&info))
     }
 
     unsafe fn destroy(&self, inner: &dyn Backend, object: Object) {
@@ -203,63 +201,41 @@ unsafe impl Hooks for Saboteur {
         inner.update_buffer(buffer, self.pick(IgnoredWriteOffset, 0, offset), data);
     }
 
-    unsafe fn copy_buffer(
-        &mut self,
-        inner: &mut dyn Commands,
-        src: RawBuffer,
-        from: u64,
-        dst: RawBuffer,
-        to: u64,
-        size: u64,
-    ) {
-        inner.copy_buffer(src, from, dst, self.pick(IgnoredCopyOffset, to % 4, to), size);
-        let [live, doomed, _] = &mut *lock(&self.device.buffers);
-        if remove(live, &src) {
-            doomed.push(src);
+    unsafe fn copy(&mut self, inner: &mut dyn Commands, copy: &CopyInfo) {
+        let mut copy = *copy;
+        match &mut copy {
+            CopyInfo::Buffer { src, dst_offset, .. } => {
+                *dst_offset = self.pick(IgnoredCopyOffset, *dst_offset % 4, *dst_offset);
+                let [live, doomed, _] = &mut *lock(&self.device.buffers);
+                if remove(live, src) {
+                    doomed.push(*src);
+                }
+            }
+            CopyInfo::BufferToTexture { src, dst, size } => {
+                *src = self.rows(WrongUploadPitch, src);
+                let [x, y, first] = dst.origin;
+                if lock(&self.device.cubes).contains(&dst.texture) {
+                    for (index, face) in (0..).zip(first..first + size[2]) {
+                        let offset = src.offset + index * u64::from(src.row_pitch) * u64::from(src.image_rows);
+                        inner.copy(&CopyInfo::BufferToTexture {
+                            src: BufferRows { offset, ..*src },
+                            dst: TexturePlace { origin: [x, y, if face < 2 { 1 - face } else { face }], ..*dst },
+                            size: [size[0], size[1], 1],
+                        });
+                    }
+                    return;
+                }
+                dst.origin = self.pick(IgnoredTextureOrigin, [0, 0, first], dst.origin);
+            }
+            CopyInfo::TextureToBuffer { dst, .. } => *dst = self.rows(WrongReadbackPitch, dst),
+            CopyInfo::Texture { src, .. } => src.origin[2] = self.pick(IgnoredCopyLayer, 0, src.origin[2]),
         }
+        inner.copy(&copy);
     }
 
-    unsafe fn copy_buffer_to_texture(
-        &mut self,
-        inner: &mut dyn Commands,
-        src: &BufferRows,
-        dst: &TexturePlace,
-        size: [u32; 3],
-    ) {
-        let (src, [x, y, first]) = (self.rows(WrongUploadPitch, src), dst.origin);
-        if !lock(&self.device.cubes).contains(&dst.texture) {
-            let origin = self.pick(IgnoredTextureOrigin, [0, 0, first], dst.origin);
-            return inner.copy_buffer_to_texture(&src, &TexturePlace { origin, ..*dst }, size);
-        }
-        for (index, face) in (0..).zip(first..first + size[2]) {
-            let offset = src.offset + index * u64::from(src.row_pitch) * u64::from(src.image_rows);
-            let place = TexturePlace { origin: [x, y, if face < 2 { 1 - face } else { face }], ..*dst };
-            inner.copy_buffer_to_texture(&BufferRows { offset, ..src }, &place, [size[0], size[1], 1]);
-        }
-    }
-
-    unsafe fn copy_texture_to_buffer(
-        &mut self,
-        inner: &mut dyn Commands,
-        src: &TexturePlace,
-        dst: &BufferRows,
-        size: [u32; 3],
-    ) {
-        inner.copy_texture_to_buffer(src, &self.rows(WrongReadbackPitch, dst), size);
-    }
-
-    unsafe fn copy_texture(
-        &mut self,
-        inner: &mut dyn Commands,
-        src: &TexturePlace,
-        dst: &TexturePlace,
-        size: [u32; 3],
-    ) {
-        let [x, y, layer] = src.origin;
-        inner.copy_texture(&TexturePlace { origin: [x, y, self.pick(IgnoredCopyLayer, 0, layer)], ..*src }, dst, size);
-    }
-
-    unsafe fn begin_render(&mut self, inner: &mut dyn Commands, info: &RenderPassInfo) {
+    unsafe fn begin_pass(&mut self, inner: &mut dyn Commands, pass: &PassInfo) {
+        self.renders = pass.attachments.is_some();
+        let Some(info) = pass.attachments else { return inner.begin_pass(pass) };
         let mut colors = info.colors.to_vec();
         for color in colors.iter_mut().flatten() {
             color.format = self.format(color.format);
@@ -270,7 +246,7 @@ unsafe impl Hooks for Saboteur {
                 _ => {}
             }
         }
-        inner.begin_render(&RenderPassInfo { colors: &colors, ..*info });
+        inner.begin_pass(&PassInfo { attachments: Some(AttachmentsInfo { colors: &colors, ..info }), ..*pass });
         if self.fault == FlippedY {
             let [width, height] = info.size.map(|side| side as f32);
             inner.set_state(DynamicState::Viewport { rect: [0.0, height, width, -height], depth: [0.0, 1.0] });
@@ -283,9 +259,9 @@ unsafe impl Hooks for Saboteur {
         inner.end_pass();
     }
 
-    unsafe fn set_render_pipeline(&mut self, inner: &mut dyn Commands, pipeline: RawRenderPipeline) {
-        if !std::mem::replace(&mut self.has_pipeline, true) || self.fault != StalePipeline {
-            inner.set_render_pipeline(pipeline);
+    unsafe fn set_pipeline(&mut self, inner: &mut dyn Commands, pipeline: RawPipeline) {
+        if !std::mem::replace(&mut self.has_pipeline, self.renders) || self.fault != StalePipeline {
+            inner.set_pipeline(pipeline);
         }
     }
 

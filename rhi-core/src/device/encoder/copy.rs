@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Encoder, Recorder};
-use crate::backend::BufferRows;
+use crate::backend::{BufferRows, CopyInfo};
 use crate::device::buffer::BufferInner;
 use crate::device::gpu::{Gpu, aligned};
 use crate::device::region::Texels;
@@ -33,7 +33,15 @@ impl Encoder {
             let written = to.access(dst.start..dst.start + size, Role::CopyDestination);
             recorder.before_transfer(&[from.access(src.start..src.end, Role::Read), written]);
             // SAFETY: the ranges are aligned and lie in two different buffers.
-            unsafe { recorder.commands.copy_buffer(from.raw, src.start, to.raw, dst.start, size) };
+            unsafe {
+                recorder.commands.copy(&CopyInfo::Buffer {
+                    src: from.raw,
+                    src_offset: src.start,
+                    dst: to.raw,
+                    dst_offset: dst.start,
+                    size,
+                })
+            };
         }
         Ok(())
     }
@@ -66,7 +74,9 @@ impl Encoder {
         if !texels.is_empty() {
             recorder.before_transfer(&[read, texels.access(Role::CopyDestination)]);
             // SAFETY: the region and its rows have passed WebGPU's rules.
-            unsafe { recorder.commands.copy_buffer_to_texture(&rows, &texels.place(), texels.size) };
+            unsafe {
+                recorder.commands.copy(&CopyInfo::BufferToTexture { src: rows, dst: texels.place(), size: texels.size })
+            };
         }
         Ok(())
     }
@@ -86,7 +96,9 @@ impl Encoder {
         if !texels.is_empty() {
             recorder.before_transfer(&[texels.access(Role::Read), Access { role: Role::CopyDestination, ..access }]);
             // SAFETY: the region and its rows have passed WebGPU's rules.
-            unsafe { recorder.commands.copy_texture_to_buffer(&texels.place(), &rows, texels.size) };
+            unsafe {
+                recorder.commands.copy(&CopyInfo::TextureToBuffer { src: texels.place(), dst: rows, size: texels.size })
+            };
         }
         Ok(())
     }
@@ -126,7 +138,9 @@ impl Encoder {
         if !src.is_empty() {
             recorder.before_transfer(&[read, written]);
             // SAFETY: both regions have passed WebGPU's rules.
-            unsafe { recorder.commands.copy_texture(&src.place(), &dst.place(), src.size) };
+            unsafe {
+                recorder.commands.copy(&CopyInfo::Texture { src: src.place(), dst: dst.place(), size: src.size })
+            };
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::device::encoder::{Recorder, RecorderState};
 use crate::device::gpu::{aligned, within};
 use crate::device::group::{Fed, GroupInner, Held, Native, Request, Use};
 use crate::device::layout::{MOST_GROUPS, MOST_OFFSETS};
-use crate::device::pipeline::{Compiled, PipelineInner, RawPipeline};
+use crate::device::pipeline::{Compiled, PipelineInner};
 use crate::device::uniforms::Destination;
 use crate::device::{BindGroup, Device, Pipeline, Uniforms};
 use crate::error::{Subject, error, require};
@@ -187,12 +187,7 @@ impl<'e> Binder<'e> {
         let previous = self.pipeline.replace((pipeline, compiled)).map(|(_, previous)| previous);
         self.state.counts.pipeline_binds += 1;
         // SAFETY: the caller's promise.
-        unsafe {
-            match compiled.raw {
-                RawPipeline::Render(raw) => self.commands.set_render_pipeline(raw),
-                RawPipeline::Compute(raw) => self.commands.set_compute_pipeline(raw),
-            }
-        }
+        unsafe { self.commands.set_pipeline(compiled.raw) };
 
         self.wanted = PIPELINE | USES | FAILED | if compiled.immediate_size == 0 { 0 } else { IMMEDIATES };
         self.pending |= IMMEDIATES;

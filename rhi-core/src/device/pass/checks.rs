@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::kernels::{Kernel, Launch};
 use super::scratch::{LARGEST_BLOCK, Region, Scratch};
-use crate::backend::{Bound, Commands, IndirectInfo, Properties, RawBuffer};
+use crate::backend::{Bound, Commands, IndirectInfo, PassInfo, Properties, RawBuffer};
 use crate::device::Device;
 use crate::device::buffer::BufferInner;
 use crate::device::encoder::RecorderState;
@@ -216,7 +216,7 @@ impl Checks {
         self.latest.clear();
         // SAFETY: the caller's promise. A batch fills at most one block, so its workgroups are few.
         unsafe {
-            commands.begin_compute("check indirect draws");
+            commands.begin_pass(&PassInfo::compute("check indirect draws"));
             let recorded =
                 self.batches.drain(..).try_for_each(|Batch { source, counters, output, threads, runs, .. }| {
                     let (header, items) =

@@ -6,7 +6,7 @@ use super::checks::Place;
 use super::indirect::locate;
 use super::kernels::{Kernel, Launch};
 use crate::Result;
-use crate::backend::{PassQueries, RawBuffer, Work};
+use crate::backend::{PassInfo, PassQueries, RawBuffer, Work};
 use crate::device::gpu::within;
 use crate::device::{Buffer, ComputePipeline, Encoder};
 use crate::error::Subject;
@@ -33,13 +33,9 @@ impl Encoder {
         let (device, recorder) = self.parts();
         let begun = recorder.state.require_recording().and_then(|()| {
             let timestamps = recorder.state.time_pass(device, label, &mut None)?;
+            let queries = PassQueries { timestamps, occlusion: None };
             // SAFETY: the list is recording, outside any pass.
-            unsafe {
-                if timestamps.is_some() {
-                    recorder.commands.query_next_pass(PassQueries { timestamps, occlusion: None });
-                }
-                recorder.commands.begin_compute(label);
-            }
+            unsafe { recorder.commands.begin_pass(&PassInfo { queries, ..PassInfo::compute(label) }) };
             Ok(())
         });
         ComputePass { binder: Binder::new(device, recorder, begun, false), listing: Listing::Watched }

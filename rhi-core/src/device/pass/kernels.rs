@@ -8,7 +8,7 @@ use crate::Result;
 use crate::backend::{Bound, Commands};
 use crate::device::encoder::RecorderState;
 use crate::device::lifetime::Shared;
-use crate::device::pipeline::{PipelineInner, RawPipeline};
+use crate::device::pipeline::PipelineInner;
 use crate::device::{ComputePipelineDesc, Device};
 
 /// An entry point of `kernels.wgsl`.
@@ -56,9 +56,7 @@ impl Launch<'_> {
     /// A compute pass is open. The bindings are valid storage, and any barrier that they need is placed.
     pub unsafe fn record(&self, device: &Device, commands: &mut dyn Commands, state: &mut RecorderState) -> Result<()> {
         let compiled = &self.kernel.pipeline(device)?.base;
-        let (RawPipeline::Compute(pipeline), Some(signature)) = (compiled.raw, &compiled.groups[0]) else {
-            unreachable!("each kernel is a compute pipeline with one group")
-        };
+        let signature = compiled.groups[0].as_ref().expect("each kernel has one group");
         let bindings = [self.upload_input(device, state)?, self.source, self.counters, self.output];
         let entries = signature.layout.entries.iter();
         let resources: SmallVec<[_; 4]> = entries.map(|entry| bindings[entry.binding as usize]).collect();
@@ -66,7 +64,7 @@ impl Launch<'_> {
         unsafe {
             let group = device.gpu().created(device.gpu().backend.create_group("", signature.raw, &resources))?;
             state.scratch.adopt_group(group);
-            commands.set_compute_pipeline(pipeline);
+            commands.set_pipeline(compiled.raw);
             commands.set_group(0, group, &[]);
             commands.dispatch([self.threads.div_ceil(WORKGROUP_SIZE), 1, 1]);
         }

@@ -9,7 +9,7 @@ use super::binder::usage_conflict;
 use super::kernels::{Kernel, Launch};
 use super::scratch::POOL_SIZE;
 use super::segment::Route;
-use crate::backend::{Bound, RawQueries, Work};
+use crate::backend::{Bound, DynamicState, PassInfo, RawQueries, Work};
 use crate::device::encoder::{Recorder, RecorderState};
 use crate::device::gpu::{aligned, within};
 use crate::device::{BufferSlice, Device};
@@ -88,7 +88,7 @@ impl Occlusion {
                 commands.barrier(barrier);
             }
             state.plan(Work::COMPUTE, Listing::Watched, &[self.access]);
-            commands.begin_compute("occlusion results");
+            commands.begin_pass(&PassInfo::compute("occlusion results"));
             let recorded = launch.record(device, &mut **commands, state);
             commands.end_pass();
             self.begun.clear();
@@ -146,7 +146,7 @@ impl RenderPass<'_> {
     pub(super) fn begin_native_query(&mut self) {
         if let Some(Occlusion { begun, open: Some(index), .. }) = &mut self.segments.occlusion {
             // SAFETY: the native pass has the pool, no query is open in it, and the pool has room.
-            unsafe { self.binder.commands.begin_query(begun.len() as u32) };
+            unsafe { self.binder.commands.set_state(DynamicState::OcclusionQuery(Some(begun.len() as u32))) };
             begun.push(*index);
         }
     }
@@ -155,7 +155,7 @@ impl RenderPass<'_> {
         let is_open = self.segments.occlusion.as_ref().is_some_and(|occlusion| occlusion.open.is_some());
         if is_open && self.segments.route != Route::Sink {
             // SAFETY: while a query and a native pass are open, so is a native query.
-            unsafe { self.binder.commands.end_query() };
+            unsafe { self.binder.commands.set_state(DynamicState::OcclusionQuery(None)) };
         }
     }
 }

@@ -266,6 +266,7 @@ impl RenderPass<'_> {
                 DynamicState::Scissor(_) => 1,
                 DynamicState::BlendConstant(_) => 2,
                 DynamicState::StencilReference(_) => 3,
+                DynamicState::OcclusionQuery(_) => unreachable!("each native pass numbers its own queries"),
             }] = Some(state);
             // SAFETY: the caller has checked it under WebGPU's rules.
             unsafe { self.binder.commands.set_state(state) };

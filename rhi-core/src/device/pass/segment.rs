@@ -13,7 +13,7 @@ use super::binder::Bookmark;
 use super::checks::{Checks, Draws};
 use super::occlusion::Occlusion;
 use super::target::Framebuffer;
-use crate::backend::{Barrier, Commands, PassQueries, Position, Work};
+use crate::backend::{Barrier, Commands, PassInfo, PassQueries, Position, Work};
 use crate::device::encoder::Recorder;
 use crate::device::gpu::Gpu;
 use crate::device::{Device, Encoder};
@@ -85,12 +85,7 @@ impl Segments {
         };
         let framebuffer = self.framebuffer.segment(self.resumed, is_last);
         // SAFETY: the list is recording outside any pass, and the attachments have been checked.
-        unsafe {
-            if queries != PassQueries::default() {
-                recorder.commands.query_next_pass(queries);
-            }
-            recorder.commands.begin_render(&framebuffer.info(&self.label));
-        }
+        unsafe { recorder.commands.begin_pass(&PassInfo { queries, ..framebuffer.info(&self.label) }) };
         Ok(())
     }
 
@@ -162,7 +157,7 @@ impl Segments {
             // zeroes those itself, which is sound because it holds them as unwritten between submissions.
             if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed) {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
-                recorder.commands.begin_render(&discarded.info("zero discarded"));
+                recorder.commands.begin_pass(&discarded.info("zero discarded"));
                 recorder.commands.end_pass();
             }
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::attachment::{Attachment, Color, RenderPassDesc, Start, Target};
 use super::binder::usage_conflict;
-use crate::backend::{ColorInfo, DepthStencilInfo, Ops, RawView, RenderPassInfo};
+use crate::backend::{AttachmentsInfo, ColorInfo, DepthStencilInfo, Ops, PassInfo, RawView};
 use crate::device::ViewDesc;
 use crate::device::gpu::Gpu;
 use crate::device::pipeline::{Targets, without_trailing_gaps};
@@ -58,8 +58,11 @@ impl Framebuffer {
         Ok(Self { size, targets, colors, depth_stencil, transient: checker.transient })
     }
 
-    pub fn info<'a>(&'a self, label: &'a str) -> RenderPassInfo<'a> {
-        RenderPassInfo { label, size: self.size, colors: &self.colors, depth_stencil: self.depth_stencil }
+    pub fn info<'a>(&'a self, label: &'a str) -> PassInfo<'a> {
+        PassInfo::render(
+            label,
+            AttachmentsInfo { size: self.size, colors: &self.colors, depth_stencil: self.depth_stencil },
+        )
     }
 
     /// Stands for the attachments of any pass that has these targets.

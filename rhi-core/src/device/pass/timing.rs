@@ -91,7 +91,7 @@ impl Encoder {
             // SAFETY: the list is recording, its passes wrote these queries, and the buffer holds them.
             unsafe { recorder.commands.resolve_queries(pool, POOL_SIZE.min(count - first), buffer.inner.raw, at) };
         }
-        let period = device.gpu().backend.timestamp_period();
+        let period = device.gpu().properties.timestamp_period;
         let stamps = self.read_buffer(&buffer)?;
         if let Some(Timer { passes, result, .. }) = self.parts().1.state.timer.take() {
             result.get_or_init(|| Pending { passes, stamps, period });

@@ -35,7 +35,7 @@ fn summary(data: &[u8]) -> [u8; 12] {
 impl DiskCache {
     /// Starts the backend's cache, if it has one, with the file in `folder` if that is sound.
     pub fn open(gpu: &Gpu, folder: &Path) -> Result<Option<Self>> {
-        let Some(key) = gpu.backend.pipeline_cache_key() else { return Ok(None) };
+        let Some(key) = &gpu.properties.pipeline_cache_key else { return Ok(None) };
         let (adapter, version) = (&gpu.properties.adapter, env!("CARGO_PKG_VERSION"));
         let header =
             format!("rhi pipelines {version}\n{}\n{adapter:?}\n{key:?}\n", std::env::consts::ARCH).into_bytes();

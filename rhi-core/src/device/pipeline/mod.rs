@@ -34,7 +34,7 @@ use super::layout::{MOST_GROUPS, Signature};
 use super::lifetime::{Release, Shared};
 use super::{Device, GroupLayout, Uniforms, handle_traits};
 use crate::Result;
-use crate::backend::{ComputePipelineInfo, InterfaceInfo, RawComputePipeline, RawRenderPipeline};
+use crate::backend::{ComputePipelineInfo, InterfaceInfo, PipelineInfo, RawPipeline};
 use crate::error::Subject;
 use crate::reflect::{Binding, Program, on_compiler_stack};
 
@@ -47,12 +47,6 @@ pub struct Pipeline {
 }
 
 handle_traits!(Pipeline);
-
-#[derive(Clone, Copy)]
-pub(crate) enum RawPipeline {
-    Render(RawRenderPipeline),
-    Compute(RawComputePipeline),
-}
 
 /// A native pipeline, and what it asks of each group.
 pub(crate) struct Compiled {
@@ -92,11 +86,11 @@ impl Recipe {
         let raw = on_compiler_stack(subject, || unsafe {
             match self {
                 Self::Render(recipe) => {
-                    gpu.backend.create_render_pipeline(&recipe.info(label, interface)).map(RawPipeline::Render)
+                    gpu.backend.create_pipeline(PipelineInfo::Render(&recipe.info(label, interface)))
                 }
                 Self::Compute(program) => {
                     let info = ComputePipelineInfo { label, interface, compute: program.stage_info() };
-                    gpu.backend.create_compute_pipeline(&info).map(RawPipeline::Compute)
+                    gpu.backend.create_pipeline(PipelineInfo::Compute(&info))
                 }
             }
         });
@@ -137,12 +131,7 @@ impl Release for PipelineInner {
     unsafe fn release(&mut self, gpu: &Gpu) {
         for compiled in self.variants.get_mut().iter().map(|(_, compiled)| &**compiled).chain([&self.base]) {
             // SAFETY: the caller's promise.
-            unsafe {
-                match compiled.raw {
-                    RawPipeline::Render(raw) => gpu.destroy(raw),
-                    RawPipeline::Compute(raw) => gpu.destroy(raw),
-                }
-            }
+            unsafe { gpu.destroy(compiled.raw) };
         }
     }
 }

@@ -127,7 +127,7 @@ impl Upload {
         let size = total(&pieces);
         pending.fetch_add(size, Relaxed);
         let is_plain = !matches!(&target, Target::Texture(texture, _) if !texture.format().is_color());
-        let aside = is_plain && size > MOST_BATCHED as u64 && target.device().gpu().backend.has_transfer_queue();
+        let aside = is_plain && size > MOST_BATCHED as u64 && target.device().gpu().properties.transfer_queue;
         let work = Work { target, sources, pieces, sent: 0, aside, pending };
         Self { work: Mutex::new(Some(work)), status: Mutex::default() }
     }

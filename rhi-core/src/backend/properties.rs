@@ -1,0 +1,66 @@
+//! What a backend tells the core about itself, once.
+
+use crate::{AdapterInfo, Features, Format, FormatCaps, Limits};
+
+/// All that is constant about an open device. Each optional part of [`Backend`](super::Backend)
+/// and [`Commands`](super::Commands) that it can name is off until its field is set.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The adapter that was opened.
+    pub adapter: AdapterInfo,
+    /// The features that are enabled.
+    pub features: Features,
+    /// The adapter's limits.
+    pub limits: Limits,
+    /// Whether the API underneath is as safe as WebGPU: it places its own barriers and checks
+    /// indirect arguments. The core then does neither, save for a browser's draws, and never calls
+    /// [`Commands::barrier`](super::Commands::barrier) or [`Commands::seek`](super::Commands::seek).
+    pub managed: bool,
+    /// The most bytes that [`Commands::update_buffer`](super::Commands::update_buffer) takes, or 0
+    /// if staging and a copy are no slower.
+    pub max_inline_write: u32,
+    /// The nanoseconds in one tick of a timestamp.
+    pub timestamp_period: f64,
+    /// Whether it has a second queue for [`Backend::copy_aside`](super::Backend::copy_aside).
+    pub transfer_queue: bool,
+    /// Names all that the driver's [cache of compiled pipelines](super::Backend::open_pipeline_cache)
+    /// depends on, such as its version. `None` if there is no such cache.
+    pub pipeline_cache_key: Option<String>,
+    /// In the order of [`Format::ALL`].
+    formats: Box<[FormatCaps]>,
+}
+
+impl Properties {
+    /// A device that is not managed and has no optional part. `caps` says what a format can do, and
+    /// is asked only about those whose [features](Format::required_features) are enabled.
+    pub fn new(adapter: AdapterInfo, features: Features, limits: Limits, caps: impl Fn(Format) -> FormatCaps) -> Self {
+        let offered = |&format: &Format| {
+            if features.contains(format.required_features()) { caps(format) } else { FormatCaps::empty() }
+        };
+        Self {
+            adapter,
+            features,
+            limits,
+            managed: false,
+            max_inline_write: 0,
+            timestamp_period: 1.0,
+            transfer_queue: false,
+            pipeline_cache_key: None,
+            formats: Format::ALL.iter().map(offered).collect(),
+        }
+    }
+
+    /// What `format` can do here. Empty if there are no such textures.
+    #[inline]
+    pub fn format_caps(&self, format: Format) -> FormatCaps {
+        self.formats[format as usize]
+    }
+
+    /// Takes from each format whatever `allowed` does not give for it.
+    pub fn narrow_formats(&mut self, allowed: impl Fn(Format) -> FormatCaps) {
+        for (caps, &format) in self.formats.iter_mut().zip(Format::ALL) {
+            *caps &= allowed(format);
+        }
+    }
+}
