@@ -28,6 +28,13 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(rule: Rule, subject: impl fmt::Display, problem: impl fmt::Display, fix: impl fmt::Display) -> Self {
+        Self::build(rule, &subject, &problem, &fix)
+    }
+
+    // Not generic, so that it is compiled once.
+    #[cold]
+    #[inline(never)]
+    fn build(rule: Rule, subject: &dyn fmt::Display, problem: &dyn fmt::Display, fix: &dyn fmt::Display) -> Self {
         Self(Box::new(Parts { rule, subject: subject.to_string(), problem: problem.to_string(), fix: fix.to_string() }))
     }
 
@@ -112,11 +119,15 @@ impl fmt::Display for Named<'_> {
 /// The fix for a name that is not among `known`: the nearest one, or else the list.
 #[cold]
 pub(crate) fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    suggest_among(name, &mut known.into_iter())
+}
+
+fn suggest_among(name: &str, known: &mut dyn Iterator<Item = &str>) -> String {
     const LISTED: usize = 12;
     // Edit distance is quadratic, and nobody mistypes a name this long.
     const LONGEST_COMPARED: usize = 256;
 
-    let known: Vec<&str> = known.into_iter().collect();
+    let known: Vec<&str> = known.collect();
     let lowered = name.to_lowercase();
     let nearest = known
         .iter()

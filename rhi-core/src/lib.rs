@@ -82,6 +82,7 @@ mod pitch;
 mod prefetch;
 mod resource;
 mod rule;
+mod sort;
 mod state;
 
 pub use adapter::*;

@@ -75,6 +75,9 @@ fn has_tool(instance: &Instance, adapter: &Adapter) -> bool {
 /// Calls `take` with `label` as a C string, in which each NUL of the label is a space.
 #[cold]
 fn with_c_str(label: &str, take: impl FnOnce(&CStr)) {
-    let bytes: SmallVec<[u8; 128]> = label.bytes().map(|byte| if byte == 0 { b' ' } else { byte }).chain([0]).collect();
-    take(CStr::from_bytes_until_nul(&bytes).unwrap_or_default());
+    take(CStr::from_bytes_until_nul(&terminated(label)).unwrap_or_default());
+}
+
+fn terminated(label: &str) -> SmallVec<[u8; 128]> {
+    label.bytes().map(|byte| if byte == 0 { b' ' } else { byte }).chain([0]).collect()
 }

@@ -8,6 +8,7 @@ use super::gpu::{Gpu, fresh_id, within};
 use super::{Device, GroupBuilder};
 use crate::backend::{LayoutInfo, RawLayout};
 use crate::error::{Subject, require};
+use crate::sort::sort_by_rank;
 use crate::{
     BindingType, Features, Format, FormatCaps, LayoutEntry, Limits, Result, SampleType, Stages, StorageAccess,
     ViewDimension,
@@ -68,7 +69,7 @@ impl Gpu {
                 "binding {} has two entries.", pair[0].binding; "Give each binding once.");
         }
         entries.iter().try_for_each(|entry| self.check_entry(subject, entry))?;
-        check_counts(subject, self.limits(), entries.iter())?;
+        check_counts(subject, self.limits(), &[entries])?;
         let dynamic = entries.iter().filter(|entry| entry.ty.is_dynamic()).map(|entry| entry.binding).collect();
         let layout = Arc::new(Layout { id: fresh_id(), device: self.id, entries: entries.into(), dynamic });
         layouts.layouts.insert(entries.into(), layout.clone());
@@ -121,16 +122,17 @@ impl Gpu {
 }
 
 /// Checks the numbers of each kind of binding in a group, or in all of a pipeline's.
-pub(crate) fn check_counts<'a>(
-    subject: Subject,
-    limits: &Limits,
-    entries: impl Iterator<Item = &'a LayoutEntry> + Clone,
-) -> Result<()> {
+pub(crate) fn check_counts(subject: Subject, limits: &Limits, groups: &[&[LayoutEntry]]) -> Result<()> {
+    let check = |stages: Stages, what: &str, name: &str, limit: u32, counts: fn(&BindingType) -> bool| {
+        let alike =
+            groups.iter().copied().flatten().filter(|entry| entry.stages.intersects(stages) && counts(&entry.ty));
+        within(subject, what, alike.count() as u64, name, limit)
+    };
     macro_rules! check {
         ($stages:expr, $what:literal, $limit:ident, $pattern:pat) => {
-            let alike =
-                entries.clone().filter(|entry| entry.stages.intersects($stages) && matches!(entry.ty, $pattern));
-            within(subject, concat!("the number of ", $what), alike.count() as u64, stringify!($limit), limits.$limit)?;
+            check($stages, concat!("the number of ", $what), stringify!($limit), limits.$limit, |ty| {
+                matches!(ty, $pattern)
+            })?;
         };
     }
     use BindingType::*;
@@ -162,7 +164,7 @@ impl Device {
     /// The layout with these entries, in any order. Equal layouts are one layout.
     pub fn group_layout(&self, entries: &[LayoutEntry]) -> Result<GroupLayout> {
         let mut entries = entries.to_vec();
-        entries.sort_by_key(|entry| entry.binding);
+        sort_by_rank(&mut entries, |entry| [entry.binding.into(), 0]);
         for entry in &mut entries {
             if let BindingType::MultisampledTexture { sample: sample @ SampleType::Float } = &mut entry.ty {
                 *sample = SampleType::UnfilterableFloat;

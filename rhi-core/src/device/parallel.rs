@@ -49,6 +49,19 @@ pub(crate) fn share(
     lead: impl FnOnce() -> Result<()>,
     help: impl Fn() -> Result<()> + Sync,
 ) -> Result<()> {
+    if threads <= 1 {
+        return lead();
+    }
+    let mut lead = Some(lead);
+    share_with_pool(threads, &mut || lead.take().map_or(Ok(()), |lead| lead()), &help)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn share_with_pool(
+    threads: usize,
+    lead: &mut dyn FnMut() -> Result<()>,
+    help: &(dyn Fn() -> Result<()> + Sync),
+) -> Result<()> {
     use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
     use std::sync::Arc;
 
@@ -65,9 +78,6 @@ pub(crate) fn share(
         }
     }
 
-    if threads <= 1 {
-        return lead();
-    }
     let helped = Mutex::new(Ok(Ok(())));
     let help = || {
         let outcome = catch_unwind(AssertUnwindSafe(&help));

@@ -67,6 +67,10 @@ impl Renderer {
 impl Program {
     fn changed(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
+        self.refreshed()
+    }
+
+    fn refreshed(mut self) -> Self {
         self.variables.clear();
         for (shader, _) in [&self.vertex].into_iter().chain(&self.fragment) {
             let module = shader.reflection();

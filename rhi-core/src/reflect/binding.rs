@@ -3,10 +3,11 @@
 use naga::common::wgsl::TypeContext;
 use naga::{AddressSpace, GlobalVariable, Handle, ImageClass, ImageDimension, ScalarKind, TypeInner};
 
-use super::source::Source;
+use super::source::{Source, position};
 use super::types::{AsDeclared, Types};
 use crate::error::error;
 use crate::pack::{Layout, Layouter, Rules};
+use crate::sort::sort_by_rank;
 use crate::{BindingType, Error, Format, Result, SampleType, SamplerType, Stages, StorageAccess, ViewDimension};
 
 /// A buffer, texture or sampler that a shader declares, or a `var<immediate>`.
@@ -49,11 +50,9 @@ pub(super) fn declared(
     is_wgsl: bool,
 ) -> Result<(Declared, Declared)> {
     let mut variables: Vec<_> = ir.global_variables.iter().collect();
-    variables.sort_by_key(|&(handle, variable)| {
-        (
-            variable.binding.map(|slot| (slot.group, slot.binding)),
-            ir.global_variables.get_span(handle).to_range().map(|at| at.start),
-        )
+    sort_by_rank(&mut variables, |&(handle, variable)| {
+        let slot = variable.binding.map_or(0, |slot| u64::from(slot.group) << 32 | u64::from(slot.binding));
+        [slot, position(ir.global_variables.get_span(handle))]
     });
     let (mut uniform, mut storage) = (
         (Layouter::new(Rules::WgslUniform), AsDeclared::new(Rules::Std140)),

@@ -6,6 +6,7 @@ use naga::{BuiltIn, Handle, ScalarKind, ShaderStage, TypeInner};
 use super::binding::Declared;
 use super::source::Source;
 use crate::error::error;
+use crate::sort::sort_by_rank;
 use crate::{NumberKind, Result, Stages};
 
 /// A function that a pipeline stage can run.
@@ -121,7 +122,7 @@ pub(super) fn reflect(
         let (stage, uses, function) = (stage_of(source, entry)?, info.get_entry_point(index), &entry.function);
         let pairs = uses.sampling_set.iter().map(|key| (index_of[key.image.index()], index_of[key.sampler.index()]));
         let mut sampling: Vec<_> = pairs.collect();
-        sampling.sort_unstable();
+        sort_by_rank(&mut sampling, |&(texture, sampler)| [texture as u64, sampler as u64]);
         let (mut inputs, mut outputs) = (Interface::default(), Interface::default());
         for argument in &function.arguments {
             inputs.add(ir, argument.name.as_deref(), argument.ty, argument.binding.as_ref());

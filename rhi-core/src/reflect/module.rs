@@ -6,12 +6,13 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::binding::{self, Declared};
-use super::source::Source;
+use super::source::{Source, position};
 use super::types::{StructAttributes, Types};
 use super::{Binding, EntryPoint, Override, capabilities, entry_point, limits, on_compiler_stack, overrides, wgsl};
 use crate::Result;
 use crate::error::{Subject, error, suggest};
 use crate::pack::{Identity, Layout, Rules, StructType, Type};
+use crate::sort::sort_by_rank;
 
 /// A valid shader, and everything that it declares.
 pub struct Module {
@@ -65,13 +66,13 @@ impl Module {
 
         let mut declared: Vec<_> = (ir.types.iter())
             .filter_map(|(handle, _)| match types.get(handle)? {
-                Type::Struct(ty) => Some((ir.types.get_span(handle).to_range().map(|at| at.start), ty.clone())),
+                Type::Struct(ty) => Some((ir.types.get_span(handle), ty.clone())),
                 _ => None,
             })
             .collect();
         // WGSL's own structs, such as the result of `frexp`, have no place. Nor has a GLSL block.
-        declared.retain(|(start, _)| start.is_some() || !is_wgsl);
-        declared.sort_by_key(|(start, _)| *start);
+        declared.retain(|(span, _)| span.is_defined() || !is_wgsl);
+        sort_by_rank(&mut declared, |&(span, _)| [position(span), 0]);
         let structs = declared.into_iter().map(|(_, ty)| ty).collect();
         let binding_names = bindings.list.iter().map(|binding| binding.name.clone()).zip(0..).collect();
         let override_keys = (overrides.iter().enumerate())
@@ -176,7 +177,11 @@ impl Module {
     }
 
     pub(super) fn find_override(&self, key: &str) -> Option<&Override> {
-        self.override_keys.get(key).map(|&index| &self.overrides[index])
+        self.override_index(key).map(|index| &self.overrides[index])
+    }
+
+    pub(super) fn override_index(&self, key: &str) -> Option<usize> {
+        self.override_keys.get(key).copied()
     }
 }
 

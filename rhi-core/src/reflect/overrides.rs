@@ -1,10 +1,11 @@
 //! Constants that a pipeline can override.
 
-use super::source::Source;
+use super::source::{Source, position};
 use super::types;
 use crate::Result;
 use crate::error::require;
 use crate::pack::Scalar;
+use crate::sort::sort_by_rank;
 
 /// An `override` declaration.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub struct Override {
 pub(super) fn reflect(source: &Source, ir: &naga::Module) -> Vec<Override> {
     let mut declared: Vec<_> =
         ir.overrides.iter().map(|(handle, constant)| (ir.overrides.get_span(handle), constant)).collect();
-    declared.sort_by_key(|(span, _)| span.to_range().map(|at| at.start));
+    sort_by_rank(&mut declared, |&(span, _)| [position(span), 0]);
     let named = declared.into_iter().filter_map(|(span, constant)| {
         Some(Override {
             name: constant.name.clone()?,

@@ -38,7 +38,7 @@ impl Source {
     /// An error that shows the place of `span`.
     #[cold]
     pub fn error(&self, rule: Rule, span: Span, problem: impl fmt::Display, fix: impl fmt::Display) -> Error {
-        self.labelled_error(rule, [(span, "")], problem, fix)
+        self.labelled_error(rule, &mut [(span, "")].into_iter(), &problem, &fix)
     }
 
     /// Gives an error from elsewhere a place in this shader.
@@ -49,16 +49,16 @@ impl Source {
 
     /// An error that shows several places, the one at fault first.
     #[cold]
-    pub fn labelled_error<'a>(
+    pub fn labelled_error(
         &self,
         rule: Rule,
-        labels: impl IntoIterator<Item = (Span, &'a str)>,
-        problem: impl fmt::Display,
-        fix: impl fmt::Display,
+        labels: &mut dyn Iterator<Item = (Span, &str)>,
+        problem: &dyn fmt::Display,
+        fix: &dyn fmt::Display,
     ) -> Error {
         const SHOWN: usize = 4;
 
-        let mut places = labels.into_iter().filter_map(|(span, label)| Some((self.excerpt(span)?, label))).peekable();
+        let mut places = labels.filter_map(|(span, label)| Some((self.excerpt(span)?, label))).peekable();
         let mut text = match places.peek() {
             Some((first, _)) => format!("{}:{}:{}: {problem}", self.name, first.line, first.column),
             None => problem.to_string(),
@@ -78,7 +78,7 @@ impl Source {
         let mut places: Vec<(Span, &str)> = error.spans().map(|(span, _)| (*span, "")).collect();
         places.reverse();
         places.dedup_by_key(|(span, _)| self.line(*span));
-        self.labelled_error(rule, places, problem.join(": "), fix)
+        self.labelled_error(rule, &mut places.into_iter(), &problem.join(": "), &fix)
     }
 
     fn excerpt(&self, span: Span) -> Option<Excerpt<'_>> {
@@ -89,6 +89,11 @@ impl Source {
         let marked = rest.get(..range.len()).unwrap_or(rest).chars().count();
         Some(Excerpt { line, column: before.chars().count() + 1, before, rest, marked })
     }
+}
+
+/// Orders spans as they stand in the text. Those with no place come first.
+pub(super) fn position(span: Span) -> u64 {
+    span.to_range().map_or(0, |range| range.start as u64 + 1)
 }
 
 /// One line of source, with a part of it marked.

@@ -11,6 +11,8 @@ pub(crate) use memory::UniformArena;
 pub(crate) use recorder::{Recorder, RecorderState};
 pub(crate) use write::{WRITE_BUFFER, WRITE_TEXTURE};
 
+use std::mem::ManuallyDrop;
+
 use super::Device;
 use crate::Result;
 use crate::error::{Subject, require};
@@ -25,8 +27,9 @@ use crate::error::{Subject, require};
 /// the encoder is dropped, so do not park one.
 #[must_use = "an encoder's commands run only if it is submitted"]
 pub struct Encoder {
-    /// Taken only by `into_recorder` and `drop`.
-    recorder: Option<Box<Recorder>>,
+    /// Taken only by `into_recorder` and `drop`, one of which always does. That spares every holder of
+    /// an encoder its own copy of the code that drops a recorder.
+    recorder: ManuallyDrop<Option<Box<Recorder>>>,
     device: Device,
 }
 
@@ -39,7 +42,7 @@ impl Device {
     /// Opens an encoder that errors and debuggers call `label`.
     pub fn labeled_encoder(&self, label: &str) -> Encoder {
         self.unstick_setup();
-        Encoder { recorder: Some(self.0.queue.recorder(label)), device: self.clone() }
+        Encoder { recorder: ManuallyDrop::new(Some(self.0.queue.recorder(label))), device: self.clone() }
     }
 }
 
@@ -81,7 +84,7 @@ impl Encoder {
     }
 
     pub(super) fn over(device: &Device, recorder: Box<Recorder>) -> Self {
-        Self { recorder: Some(recorder), device: device.clone() }
+        Self { recorder: ManuallyDrop::new(Some(recorder)), device: device.clone() }
     }
 
     #[inline]

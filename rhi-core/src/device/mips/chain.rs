@@ -109,11 +109,15 @@ impl Chain {
     /// Records the first step of every chain, then the second, so that they share their barriers.
     /// A failure is a pass's, so it spoils the encoder and no part of a chain runs.
     pub fn record<'a>(chains: impl Iterator<Item = &'a Self> + Clone, encoder: &mut Encoder) -> Result<()> {
+        let longest = chains.clone().map(|chain| chain.0.len()).max().unwrap_or(0);
+        let mut stages = (0..longest).flat_map(|index| chains.clone().filter_map(move |chain| chain.0.get(index)));
+        Self::record_steps(&mut stages, encoder)
+    }
+
+    fn record_steps(steps: &mut dyn Iterator<Item = &Step>, encoder: &mut Encoder) -> Result<()> {
         let device = encoder.device().clone();
         let pipeline = |step: &Step| Pipeline::unlisted(step.pipeline.clone(), &device);
-        let longest = chains.clone().map(|chain| chain.0.len()).max().unwrap_or(0);
-        let stages = (0..longest).flat_map(|index| chains.clone().filter_map(move |chain| chain.0.get(index)));
-        let mut steps = stages.peekable();
+        let mut steps = steps.peekable();
         while let Some(step) = steps.peek() {
             if let Command::Draw(texture, views) = &step.command {
                 let texture = Texture { inner: texture.clone(), owner: Owner::new(&device) };

@@ -9,6 +9,7 @@ use crate::device::group::Member;
 use crate::device::layout::{Layout, MOST_GROUPS, Signature, check_counts};
 use crate::error::{Subject, error, require, suggest};
 use crate::reflect::{Binding, EntryPoint, Module};
+use crate::sort::sort_by_rank;
 use crate::{BindingType, Error, LayoutEntry, Result, SampleType, SamplerType, Stages};
 
 /// A variable that one of the pipeline's shaders declares.
@@ -88,9 +89,12 @@ impl Bindings {
             sampling.extend(entry.sampling.iter().map(|&(texture, sampler)| (slot(texture), slot(sampler))));
             immediates.extend(entry.immediates.map(|index| module.immediates()[index].clone()));
         }
-        declared.sort_by_key(|declared| (declared.slot(), declared.stages.is_empty()));
+        sort_by_rank(&mut declared, |declared| {
+            let (group, binding) = declared.slot();
+            [u64::from(group) << 32 | u64::from(binding), declared.stages.is_empty().into()]
+        });
         // The largest comes first, and is the one that `uniforms` hands out.
-        immediates.sort_by_key(|binding| std::cmp::Reverse(binding.min_size));
+        sort_by_rank(&mut immediates, |binding| [u64::MAX - binding.min_size, 0]);
 
         for pair in declared.windows(2).filter(|pair| pair[0].slot() == pair[1].slot() && !pair[1].stages.is_empty()) {
             let (group, binding) = pair[0].slot();
@@ -290,11 +294,8 @@ impl Bindings {
             signatures[group as usize] = Some(gpu.signature(layout, sizes)?);
         }
 
-        check_counts(
-            subject,
-            gpu.limits(),
-            signatures.iter().flatten().flat_map(|signature| &signature.layout.entries),
-        )?;
+        let groups = signatures.each_ref().map(|signature| signature.as_ref().map_or(&[][..], |it| &it.layout.entries));
+        check_counts(subject, gpu.limits(), &groups)?;
         Ok(signatures)
     }
 

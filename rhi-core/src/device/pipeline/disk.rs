@@ -4,6 +4,7 @@
 //! that the data depends on, then its length and checksum, and any difference discards it.
 
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -21,14 +22,21 @@ pub(crate) struct DiskCache {
     path: PathBuf,
     header: Vec<u8>,
     /// The [`summary`] of what the file holds.
-    saved: Mutex<Option<[u8; 12]>>,
+    saved: Mutex<Option<[u8; 16]>>,
+}
+
+/// Equal in every run. Should a later Rust change the hash, caches are only made again.
+fn checksum(data: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(data);
+    hasher.finish()
 }
 
 /// The length and checksum of `data`.
-fn summary(data: &[u8]) -> [u8; 12] {
-    let mut summary = [0; 12];
+fn summary(data: &[u8]) -> [u8; 16] {
+    let mut summary = [0; 16];
     summary[..8].copy_from_slice(&(data.len() as u64).to_le_bytes());
-    summary[8..].copy_from_slice(&crc32fast::hash(data).to_le_bytes());
+    summary[8..].copy_from_slice(&checksum(data).to_le_bytes());
     summary
 }
 
@@ -40,12 +48,12 @@ impl DiskCache {
         let header =
             format!("rhi pipelines {version}\n{}\n{adapter:?}\n{key:?}\n", std::env::consts::ARCH).into_bytes();
         // Each adapter has a file of its own, which a new driver replaces.
-        let name = format!("{}-{:08x}.pipelines", adapter.backend, crc32fast::hash(adapter.name.as_bytes()));
+        let name = format!("{}-{:016x}.pipelines", adapter.backend, checksum(adapter.name.as_bytes()));
         let path = std::path::absolute(folder.join(&name)).unwrap_or_else(|_| folder.join(name));
 
         let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|file| file.take(MOST_BYTES as u64).read_to_end(&mut bytes));
-        let parts = read.ok().and_then(|_| bytes.strip_prefix(&*header)?.split_first_chunk::<12>());
+        let parts = read.ok().and_then(|_| bytes.strip_prefix(&*header)?.split_first_chunk::<16>());
         let sound = parts.filter(|(stated, data)| **stated == summary(data));
         let data = sound.map_or(&[][..], |(_, data)| data);
         // SAFETY: no pipeline exists yet, and the data is empty or is unchanged from under this key.

@@ -1,6 +1,5 @@
 //! One entry point made ready for one device.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
@@ -12,6 +11,7 @@ use super::{EntryPoint, Module, Varying, capabilities, on_compiler_stack};
 use crate::backend::StageInfo;
 use crate::error::{error, require, suggest};
 use crate::pack::Layouter;
+use crate::sort::sort_by_rank;
 use crate::{Error, Features, Limits, Result, Rule, Stages};
 
 /// An entry point with its overrides applied, which is within a device's features and limits.
@@ -110,12 +110,12 @@ impl Module {
             if (first.group, first.binding) == (second.group, second.binding) {
                 return Err(self.source.labelled_error(
                     Rule::BindingCollision,
-                    [(span(pair[1]), ""), (span(pair[0]), "")],
-                    format_args!(
+                    &mut [(span(pair[1]), ""), (span(pair[0]), "")].into_iter(),
+                    &format_args!(
                         "`{}` uses both `{}` and `{}`, which are at @group({}) @binding({}).",
                         entry.name, first.name, second.name, first.group, first.binding
                     ),
-                    "Give one of them another binding number.",
+                    &"Give one of them another binding number.",
                 ));
             }
         }
@@ -132,14 +132,18 @@ impl Module {
 
     /// The constants that this module declares, checked and keyed as WebGPU keys them.
     fn own_constants(&self, constants: &[(String, f64)]) -> Result<Vec<(String, f64)>> {
-        let mut own = BTreeMap::new();
+        let mut own = Vec::new();
         for (key, value) in constants {
-            if let Some(declared) = self.find_override(key) {
-                declared.check(&self.source, *value)?;
-                own.insert(declared.key(), *value);
+            if let Some(index) = self.override_index(key) {
+                self.overrides()[index].check(&self.source, *value)?;
+                own.push((index, *value));
             }
         }
-        Ok(own.into_iter().collect())
+        // The last value that is given for an override counts.
+        own.reverse();
+        sort_by_rank(&mut own, |&(index, _)| [index as u64, 0]);
+        own.dedup_by_key(|(index, _)| *index);
+        Ok(own.into_iter().map(|(index, value)| (self.overrides()[index].key(), value)).collect())
     }
 
     #[cold]

@@ -6,6 +6,7 @@ use super::token::Token;
 use crate::Result;
 use crate::reflect::limits::Limit;
 use crate::reflect::source::Source;
+use crate::sort::sort_by_rank;
 
 /// One module-scope declaration.
 pub(super) struct Declaration<'a> {
@@ -79,7 +80,7 @@ pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result
         Limit::CHAIN.check(chain, source, declaration.name.span())?;
     }
     let mut order: Vec<usize> = (0..declarations.len()).collect();
-    order.sort_by_key(|&index| chains[index]);
+    sort_by_rank(&mut order, |&index| [chains[index] as u64, 0]);
     super::zeros::check(source, declarations, &order)?;
     super::constants::check(source, declarations, &order)
 }

@@ -49,10 +49,10 @@ fn lower(source: &Source, text: &str) -> Result<naga::Module> {
                 "blocks, brackets and pointer operators together nest too deep.",
                 "Move the inner parts to functions.",
             );
-            return source.labelled_error(Rule::ShaderTooLarge, error.labels(), problem, fix);
+            return source.labelled_error(Rule::ShaderTooLarge, &mut error.labels(), &problem, &fix);
         }
         let notes: Vec<&str> = error.notes().collect();
         let fix = if notes.is_empty() { "Correct the shader at the marked place.".into() } else { notes.join("\n") };
-        source.labelled_error(Rule::InvalidShader, error.labels(), error.message(), fix)
+        source.labelled_error(Rule::InvalidShader, &mut error.labels(), &error.message(), &fix)
     })
 }
