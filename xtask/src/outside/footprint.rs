@@ -12,20 +12,28 @@ use super::project::Project;
 use crate::vulkan::{self, Environment, Part};
 use crate::{succeed, target_folder, workspace_manifest};
 
+/// What `rhi-vulkan` is built on.
+const FLOOR: &str = r#"ash = "0.38"
+gpu-allocator = { version = "0.28", default-features = false, features = ["std", "vulkan"] }
+naga = { version = "31", features = ["wgsl-in", "spv-out"] }"#;
+
 struct Footprint {
     cpu_seconds: Option<f64>,
     wall_seconds: f64,
     bytes: u64,
 }
 
-/// Measures the contenders that `args` name, or both, and prints a table.
+/// Measures the contenders that `args` name, or all, and prints a table.
 pub fn footprint(driver: Part, args: &[OsString]) -> Result<()> {
     // Each has its default features.
     let ours = format!("rhi-vulkan = {{ path = {:?} }}", workspace_manifest().with_file_name("rhi-vulkan"));
-    let contenders =
-        [("rhi-vulkan", "triangle_rhi", &*ours), ("wgpu", "triangle_wgpu", "wgpu = \"31\"\npollster = \"1\"")];
+    let contenders = [
+        ("rhi-vulkan", "triangle_rhi", &*ours),
+        ("floor", "floor", FLOOR),
+        ("wgpu", "triangle_wgpu", "wgpu = \"31\"\npollster = \"1\""),
+    ];
     let known = |arg: &OsString| contenders.iter().any(|(name, ..)| arg == name);
-    ensure!(args.iter().all(known), "`footprint` takes rhi-vulkan or wgpu, or nothing for both.");
+    ensure!(args.iter().all(known), "`footprint` takes rhi-vulkan, floor or wgpu, or nothing for all three.");
     let environment = vulkan::provide(&[driver], &target_folder()?.join("vulkan"))?;
 
     let mut rows = Vec::new();
@@ -35,26 +43,27 @@ pub fn footprint(driver: Part, args: &[OsString]) -> Result<()> {
         }
     }
     let row = |name: &str, cpu: Option<String>, wall: String, bytes: String| {
-        println!("{name:<12}{:>12}{wall:>14}{bytes:>16}", cpu.as_deref().unwrap_or("-"));
+        println!("{name:<18}{:>12}{wall:>14}{bytes:>16}", cpu.as_deref().unwrap_or("-"));
     };
     row("", Some("CPU seconds".into()), "wall seconds".into(), "stripped bytes".into());
     for (name, found) in &rows {
         let seconds = |seconds: f64| format!("{seconds:.1}");
         row(name, found.cpu_seconds.map(seconds), seconds(found.wall_seconds), found.bytes.to_string());
     }
-    if let [(_, ours), (_, theirs)] = &rows[..] {
+    let Some((("wgpu", theirs), others)) = rows.split_last() else { return Ok(()) };
+    for (name, ours) in others {
         let share = |(ours, theirs): (f64, f64)| format!("{:.0}%", 100.0 * ours / theirs);
         let (cpu, wall) = (ours.cpu_seconds.zip(theirs.cpu_seconds), (ours.wall_seconds, theirs.wall_seconds));
-        row("ratio", cpu.map(share), share(wall), share((ours.bytes as f64, theirs.bytes as f64)));
+        row(&format!("{name} / wgpu"), cpu.map(share), share(wall), share((ours.bytes as f64, theirs.bytes as f64)));
     }
     Ok(())
 }
 
-/// Builds a program of `bench/examples` from nothing, and runs it, which checks its picture.
+/// Builds a program of `bench/examples` from nothing, and runs it, which checks its own result.
 fn measure(example: &str, dependencies: &str, environment: &Environment) -> Result<Footprint> {
     let source = workspace_manifest().with_file_name("bench").join(format!("examples/{example}.rs"));
     let project = Project::new(dependencies, &fs::read_to_string(source)?)?;
-    // Both get the checkout's versions of what they share, and neither is charged for downloads.
+    // All get the checkout's versions of what they share, and none is charged for downloads.
     fs::copy(workspace_manifest().with_file_name("Cargo.lock"), project.folder().join("Cargo.lock"))?;
     succeed(&mut project.cargo("fetch"))?;
 
@@ -72,7 +81,7 @@ fn measure(example: &str, dependencies: &str, environment: &Environment) -> Resu
     fs::copy(target.join("cargo-timings/cargo-timing.html"), &timings)?;
     eprintln!("xtask: each crate's time is in {}", timings.display());
     let program = target.join(format!("release/{}{EXE_SUFFIX}", Project::NAME));
-    succeed(Command::new(&program).envs(environment)).context("the program did not draw its picture")?;
+    succeed(Command::new(&program).envs(environment)).context("the program failed")?;
     Ok(Footprint { cpu_seconds, wall_seconds, bytes: fs::metadata(program)?.len() })
 }
 
