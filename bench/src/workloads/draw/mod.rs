@@ -27,7 +27,7 @@ pub const WORKLOAD: Workload = Workload {
     check: grid::check,
 };
 
-const SHADER: &str = include_str!("shader.wgsl");
+const SHADER: &str = concat!(include_str!("shader.wgsl"), include_str!("../grid.wgsl"));
 
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     Ok(match gpu {

@@ -8,7 +8,6 @@ mod blade;
 pub mod drawing;
 mod rhi;
 mod wgpu;
-mod wgpu_tuned;
 
 use anyhow::Result;
 
@@ -48,13 +47,13 @@ const fn scaled(name: &'static str, items: u32) -> Workload {
     Workload { name, items, quick_items: items.ilog10() * 50, contenders, ..WORKLOAD }
 }
 
-const SHADER: &str = include_str!("shader.wgsl");
+const SHADER: &str = concat!(include_str!("shader.wgsl"), include_str!("../grid.wgsl"));
 
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     Ok(match gpu {
         Gpu::Rhi(device) => Box::new(rhi::Objects::new(device, items)?),
-        Gpu::Wgpu(gpu) => Box::new(wgpu::Objects::new(gpu, items)),
-        Gpu::WgpuTuned(gpu) => Box::new(wgpu_tuned::Objects::new(gpu, items)),
+        Gpu::Wgpu(gpu) => Box::new(wgpu::Objects::new(gpu, items, false)),
+        Gpu::WgpuTuned(gpu) => Box::new(wgpu::Objects::new(gpu, items, true)),
         Gpu::Blade(context) => Box::new(blade::Objects::new(context, items)?),
         Gpu::Ash(gpu) => Box::new(ash::Objects::new(gpu, items)?),
     })

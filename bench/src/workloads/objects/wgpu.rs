@@ -1,6 +1,6 @@
-//! `objects` on wgpu as its tutorials use it: a buffer, a group and a `write_buffer` for each object.
+//! `objects` on wgpu, plain and tuned.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wgpu::BufferUsages;
 
 use super::{Matrix, SHADER, Scene};
@@ -13,16 +13,31 @@ pub struct Objects {
     target: Target,
     pipeline: wgpu::RenderPipeline,
     mesh: wgpu::Buffer,
-    uniforms: Vec<(wgpu::Buffer, wgpu::BindGroup)>,
+    uniforms: Uniforms,
+}
+
+enum Uniforms {
+    /// As wgpu's tutorials have it: a buffer, a group and a `write_buffer` for each object.
+    Separate(Vec<(wgpu::Buffer, wgpu::BindGroup)>),
+    /// Tuned: one buffer, written once straight into staging memory, and bound by dynamic offset.
+    Shared { buffer: wgpu::Buffer, group: wgpu::BindGroup, stride: usize },
 }
 
 impl Objects {
-    pub fn new(gpu: &Gpu, items: u32) -> Self {
-        let layout = gpu.uniform_layout::<Matrix>(false);
-        let uniform = |_| {
-            let buffer = gpu.buffer(size_of::<Matrix>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+    pub fn new(gpu: &Gpu, items: u32, tuned: bool) -> Self {
+        let layout = gpu.uniform_layout::<Matrix>(tuned);
+        let uniform = |size: usize| {
+            let buffer = gpu.buffer(size as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
             let group = gpu.buffer_group::<Matrix>(&layout, &buffer);
             (buffer, group)
+        };
+        let uniforms = if tuned {
+            let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment;
+            let stride = size_of::<Matrix>().next_multiple_of(alignment as usize);
+            let (buffer, group) = uniform(stride * items as usize);
+            Uniforms::Shared { buffer, group, stride }
+        } else {
+            Uniforms::Separate((0..items).map(|_| uniform(size_of::<Matrix>())).collect())
         };
         Self {
             gpu: gpu.clone(),
@@ -30,7 +45,7 @@ impl Objects {
             target: gpu.target(grid::size(items)),
             pipeline: gpu.render_pipeline(SHADER, &[&layout]),
             mesh: gpu.buffer_from(&grid::TRIANGLE, BufferUsages::VERTEX),
-            uniforms: (0..items).map(uniform).collect(),
+            uniforms,
         }
     }
 }
@@ -42,15 +57,36 @@ impl Job for Objects {
 
     fn submit(&mut self) -> Result<()> {
         let mut encoder = self.gpu.encoder();
-        let mut pass = self.target.begin_pass(&mut encoder);
-        pass.set_pipeline(&self.pipeline);
-        pass.set_vertex_buffer(0, self.mesh.slice(..));
-        for (matrix, (buffer, group)) in self.scene.matrices.iter().zip(&self.uniforms) {
-            self.gpu.queue.write_buffer(buffer, 0, bytemuck::bytes_of(matrix));
-            pass.set_bind_group(0, group, &[]);
-            pass.draw(0..3, 0..1);
+        match self.uniforms {
+            Uniforms::Separate(ref uniforms) => {
+                let mut pass = self.target.begin_pass(&mut encoder);
+                pass.set_pipeline(&self.pipeline);
+                pass.set_vertex_buffer(0, self.mesh.slice(..));
+                for (matrix, (buffer, group)) in self.scene.matrices.iter().zip(uniforms) {
+                    self.gpu.queue.write_buffer(buffer, 0, bytemuck::bytes_of(matrix));
+                    pass.set_bind_group(0, group, &[]);
+                    pass.draw(0..3, 0..1);
+                }
+            }
+            Uniforms::Shared { ref buffer, ref group, stride } => {
+                let size = buffer.size().try_into()?;
+                let mut staging =
+                    self.gpu.queue.write_buffer_with(buffer, 0, size).context("wgpu gave no staging memory")?;
+                for (index, matrix) in self.scene.matrices.iter().enumerate() {
+                    let offset = index * stride;
+                    staging.slice(offset..offset + size_of::<Matrix>()).copy_from_slice(bytemuck::bytes_of(matrix));
+                }
+                drop(staging);
+
+                let mut pass = self.target.begin_pass(&mut encoder);
+                pass.set_pipeline(&self.pipeline);
+                pass.set_vertex_buffer(0, self.mesh.slice(..));
+                for index in 0..self.scene.matrices.len() {
+                    pass.set_bind_group(0, group, &[(index * stride) as u32]);
+                    pass.draw(0..3, 0..1);
+                }
+            }
         }
-        drop(pass);
         self.gpu.submit(encoder);
         Ok(())
     }
