@@ -14,6 +14,6 @@ mod web;
 
 pub use app::{App, File, Running, Screen};
 #[cfg(not(target_family = "wasm"))]
-pub use native::{run, run_with_file};
+pub use native::{Backend, run, run_with_file};
 #[cfg(target_family = "wasm")]
 pub use web::{run, run_with_file};

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use examples::Backend;
 use rhi_core::{Options, TextureOptions};
 
 /// Builds an image's mip chain on the GPU, and writes 0.png, 1.png and so on
@@ -21,18 +22,9 @@ struct Args {
     linear: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    Vulkan,
-    Wgpu,
-}
-
 fn main() -> Result<()> {
     let args = Args::parse();
-    let device = match args.backend {
-        Backend::Vulkan => rhi_vulkan::open(&Options::default()),
-        Backend::Wgpu => rhi_wgpu::open(&Options::default()),
-    }?;
+    let device = args.backend.open(&Options::default())?;
     let options = if args.linear { TextureOptions::data() } else { TextureOptions::color() };
     let texture = device.load_texture(&args.input, options.mips())?;
 

@@ -1,22 +1,18 @@
 //! Runs an example from the command line, in a window or to a PNG file.
 
+mod backend;
 mod window;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
+pub use backend::Backend;
+use clap::{CommandFactory, FromArgMatches, Parser, value_parser};
 use rhi_core::Options;
 use rhi_core::draw::Renderer;
 
 use crate::{App, File, Running};
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    Vulkan,
-    Wgpu,
-}
 
 /// Draws in a window, where dragging and the wheel move any camera, and Escape quits.
 #[derive(Parser)]
@@ -78,10 +74,7 @@ fn start(args: &Args, path: Option<&Path>, set_up: impl FnOnce(App) -> Result<Ru
     let mut options = Options::default();
     options.driver_validation = args.validate;
     options.adapter = args.adapter.clone();
-    let device = match args.backend {
-        Backend::Vulkan => rhi_vulkan::open(&options)?,
-        Backend::Wgpu => rhi_wgpu::open(&options)?,
-    };
+    let device = args.backend.open(&options)?;
 
     let mut running = set_up(App::new(Renderer::new(&device), args.size, file))?;
     if let Some(png) = &args.png {

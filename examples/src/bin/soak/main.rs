@@ -6,7 +6,8 @@ mod work;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use examples::Backend;
 use memory::{Gauge, Sample};
 use rhi_core::Options;
 use work::Scene;
@@ -14,17 +15,11 @@ use work::Scene;
 /// Memory is measured this many times. The first half is for pools to fill.
 const ROUNDS: u32 = 10;
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    Vulkan,
-    Wgpu,
-}
-
 /// Creates, uploads, draws and drops from several threads, and fails unless memory stays flat.
 #[derive(Parser)]
 struct Args {
     /// The backend.
-    #[arg(long, default_value = "vulkan")]
+    #[arg(long, default_value = "vulkan", ignore_case = true)]
     backend: Backend,
     /// Part of the adapter's name.
     #[arg(long)]
@@ -37,18 +32,15 @@ struct Args {
     threads: u32,
     /// Also run the driver's validation, whose own memory is then part of the process's.
     #[arg(long)]
-    validation: bool,
+    validate: bool,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let mut options = Options::default();
-    options.driver_validation = args.validation;
+    options.driver_validation = args.validate;
     options.adapter = args.adapter;
-    let device = match args.backend {
-        Backend::Vulkan => rhi_vulkan::open(&options),
-        Backend::Wgpu => rhi_wgpu::open(&options),
-    }?;
+    let device = args.backend.open(&options)?;
     let (scene, gauge, start) = (Scene::new(&device)?, Gauge::new(&device), Instant::now());
     let each = args.frames.div_ceil(ROUNDS * args.threads);
     println!("{} on {}, {} threads", device.adapter().name, device.adapter().backend, args.threads);
