@@ -92,7 +92,7 @@ pub(crate) use {error, require};
 
 /// A call and the label of its object, as an error's subject: `write "terrain"`.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a>(pub &'a str, pub &'a str);
+pub struct Subject<'a>(pub &'a str, pub &'a str);
 
 impl fmt::Display for Subject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

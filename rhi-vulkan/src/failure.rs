@@ -4,30 +4,32 @@ use std::fmt::Display;
 
 use ash::prelude::VkResult;
 use ash::vk;
+use rhi_core::backend::failure::{self, Subject};
 use rhi_core::{Error, Result, Rule};
 
 /// A call and the label of its object, which is what an error is about.
 #[derive(Clone, Copy)]
 pub struct Call<'a>(pub &'static str, pub &'a str);
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    fn subject(self) -> Subject<'a> {
+        Subject(self.0, self.1)
+    }
+
     /// An error about this call.
     #[cold]
     pub fn error(self, rule: Rule, problem: impl Display, fix: &str) -> Error {
-        match self {
-            Self(call, "") => Error::new(rule, call, problem, fix),
-            Self(call, label) => Error::new(rule, format_args!("{call} {label:?}"), problem, fix),
-        }
+        Error::new(rule, self.subject(), problem, fix)
     }
 
     /// Memory, or something else that the driver has a fixed amount of, ran out.
     pub fn out_of_memory(self, problem: impl Display) -> Error {
-        self.error(Rule::OutOfMemory, problem, "Drop resources that are no longer needed, or ask for less.")
+        failure::out_of_memory(self.subject(), problem)
     }
 
     /// The driver or the shader compiler failed on valid input.
     pub fn driver(self, problem: impl Display) -> Error {
-        self.error(Rule::Driver, problem, "Update the GPU's driver. If that does not help, report this as a bug.")
+        failure::driver(self.subject(), problem)
     }
 
     /// Passes a native result on.
@@ -46,9 +48,7 @@ impl Call<'_> {
             | vk::Result::ERROR_FRAGMENTED_POOL
             | vk::Result::ERROR_FRAGMENTATION
             | vk::Result::ERROR_TOO_MANY_OBJECTS => self.out_of_memory(format_args!("Vulkan reported {code:?}.")),
-            vk::Result::ERROR_DEVICE_LOST => {
-                self.error(Rule::DeviceLost, "the GPU was reset or removed.", "Open a new device.")
-            }
+            vk::Result::ERROR_DEVICE_LOST => failure::device_lost(self.subject(), format_args!("{code:?}")),
             _ => self.driver(format_args!("Vulkan reported {code:?}.")),
         }
     }

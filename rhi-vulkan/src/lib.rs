@@ -104,6 +104,11 @@ pub fn adapters() -> Result<Vec<AdapterInfo>> {
     Ok(Adapter::usable(&instance)?.into_iter().map(|adapter| adapter.info).collect())
 }
 
+/// [`adapters`], in the form that every backend has. It is ready when first polled.
+pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
+    adapters()
+}
+
 /// Opens the adapter that `options` choose as a bare backend, without the core's safe layer.
 pub fn backend(options: &Options) -> Result<Box<dyn backend::Backend>> {
     let instance = Instance::new(options.driver_validation)?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use parking_lot::{Mutex, MutexGuard};
+use rhi_core::backend::failure::unusable_window;
 use rhi_core::backend::{RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
 use rhi_core::{Error, Format, PresentMode, Result, Rule, WindowHandles};
 
@@ -48,20 +49,16 @@ pub struct Surface {
     _window: Arc<dyn WindowHandles>,
 }
 
-fn unusable(problem: impl std::fmt::Display) -> Error {
-    CREATE.error(Rule::UnusableWindow, problem, "Choose the adapter that drives the display, with `Options::adapter`.")
-}
-
 impl Surface {
     pub fn new(gpu: &Gpu, window: &Arc<dyn WindowHandles>) -> Result<(Self, SurfaceSupport)> {
         let instance = &gpu.instance;
-        let display = window.display_handle().map_err(unusable)?.as_raw();
-        let handle = window.window_handle().map_err(unusable)?.as_raw();
+        let display = window.display_handle().map_err(unusable_window)?.as_raw();
+        let handle = window.window_handle().map_err(unusable_window)?.as_raw();
         // SAFETY: ash-window's names are static C strings.
         let enabled = |&name: &_| instance.windowing.contains(&unsafe { CStr::from_ptr(name) });
         let known = ash_window::enumerate_required_extensions(display).is_ok_and(|names| names.iter().all(enabled));
         if !known || !gpu.adapter.presents(instance) {
-            return Err(unusable("this adapter cannot present to this kind of window."));
+            return Err(unusable_window("this adapter cannot present to this kind of window."));
         }
         // SAFETY: the extensions are enabled, and the handles stay valid while the window is held.
         let raw = unsafe { ash_window::create_surface(instance.entry, &instance.raw, display, handle, None) };
@@ -78,11 +75,11 @@ impl Surface {
         // SAFETY: both are this instance's, and the later queries run only if the first succeeds.
         let (formats, modes) = unsafe {
             if !calls.get_physical_device_surface_support(adapter, gpu.adapter.family, self.raw).map_err(failed)? {
-                return Err(unusable("this adapter cannot present to the window."));
+                return Err(unusable_window("this adapter cannot present to the window."));
             }
             let caps = calls.get_physical_device_surface_capabilities(adapter, self.raw).map_err(failed)?;
             if !caps.supported_usage_flags.contains(vk::ImageUsageFlags::TRANSFER_DST) {
-                return Err(unusable("this adapter cannot copy to the window."));
+                return Err(unusable_window("this adapter cannot copy to the window."));
             }
             (
                 calls.get_physical_device_surface_formats(adapter, self.raw).map_err(failed)?,
@@ -192,7 +189,7 @@ impl Surface {
 
 fn failed(code: vk::Result) -> Error {
     match CREATE.failed(code) {
-        error if error.rule() == Rule::Driver => unusable(error.problem()),
+        error if error.rule() == Rule::Driver => unusable_window(error.problem()),
         error => error,
     }
 }

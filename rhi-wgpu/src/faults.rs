@@ -12,6 +12,7 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use rhi_core::backend::failure::{self, Subject};
 use rhi_core::{Error, Result, Rule};
 
 /// Messages past this many are only logged, so a program that never takes them does not grow.
@@ -124,10 +125,7 @@ impl Faults {
 
     /// Records that the device is lost. The first reason stays.
     pub fn lose(&self, reason: &dyn Display) {
-        self.lost.get_or_init(|| {
-            let problem = format!("the GPU was reset or removed ({reason}).");
-            Error::new(Rule::DeviceLost, "device", problem, "Open a new device and make its objects again.")
-        });
+        self.lost.get_or_init(|| failure::device_lost(Subject("device", ""), reason));
     }
 
     /// Records that a browser has dropped a submission. The core counts on that work, so the device is lost.
@@ -157,15 +155,10 @@ impl Faults {
 
 #[cold]
 pub(crate) fn out_of_memory(call: &str, label: &str) -> Error {
-    Error::new(Rule::OutOfMemory, subject(call, label), "memory ran out.", "Drop resources, or ask for a smaller one.")
+    failure::out_of_memory(Subject(call, label), "memory ran out.")
 }
 
 #[cold]
 pub(crate) fn refused(call: &str, label: &str, reason: impl Display) -> Error {
-    let fix = "The call broke no rule, so try another adapter or a newer driver, and report this.";
-    Error::new(Rule::Driver, subject(call, label), format_args!("wgpu refused it: {reason}"), fix)
-}
-
-pub(crate) fn subject(call: &str, label: &str) -> String {
-    if label.is_empty() { call.to_owned() } else { format!("{call} {label:?}") }
+    failure::driver(Subject(call, label), format_args!("wgpu refused it: {reason}"))
 }

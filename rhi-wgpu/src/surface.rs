@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rhi_core::backend::failure::unusable_window;
 use rhi_core::backend::{RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
-use rhi_core::{Error, Format, PresentMode, Result, Rule, WindowHandles};
+use rhi_core::{Format, PresentMode, Result, WindowHandles};
 
 use crate::blit::Blit;
 use crate::convert;
@@ -35,11 +36,6 @@ struct State {
     suboptimal: bool,
 }
 
-fn unusable(problem: impl std::fmt::Display) -> Error {
-    let fix = "Choose the adapter that drives the display, with `Options::adapter`.";
-    Error::new(Rule::UnusableWindow, "create surface", problem, fix)
-}
-
 /// The window's format that can be drawn to as `format`. A canvas has sRGB formats only as views.
 fn shows(adapter: &wgpu::Adapter, offered: &[wgpu::TextureFormat], format: Format) -> Option<wgpu::TextureFormat> {
     let views = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::SURFACE_VIEW_FORMATS);
@@ -53,10 +49,10 @@ impl Surface {
         adapter: &wgpu::Adapter,
         window: &Arc<dyn WindowHandles>,
     ) -> Result<(Self, SurfaceSupport)> {
-        let raw = instance.create_surface(window.clone()).map_err(|cause| unusable(format_args!("{cause}.")))?;
+        let raw = instance.create_surface(window.clone()).map_err(|cause| unusable_window(format_args!("{cause}.")))?;
         let caps = raw.get_capabilities(adapter);
         if caps.formats.is_empty() {
-            return Err(unusable("this adapter cannot present to the window."));
+            return Err(unusable_window("this adapter cannot present to the window."));
         }
         let shown = |format: &Format| format.twin().is_some() && shows(adapter, &caps.formats, *format).is_some();
         let modes = MODES.iter().filter(|(_, theirs)| caps.present_modes.contains(theirs));

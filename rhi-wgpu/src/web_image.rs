@@ -87,8 +87,9 @@ pub fn write_from_web<'a>(texture: &Texture, image: impl Into<WebImage<'a>>, fli
 }
 
 fn copy(call: &str, texture: &Texture, image: WebImage, flip_y: bool) -> Result<()> {
-    let refuse =
-        |rule, problem: &str, fix| Error::new(rule, crate::faults::subject(call, texture.label()), problem, fix);
+    let refuse = |rule, problem: &str, fix| {
+        Error::new(rule, rhi_core::backend::failure::Subject(call, texture.label()), problem, fix)
+    };
     let (device, shape, [width, height]) = (texture.device(), texture.shape(), image.size);
     if !FORMATS.contains(&shape.format) {
         let problem = format!("it is {:?}, and a page's images are 8-bit.", shape.format);

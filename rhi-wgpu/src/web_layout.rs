@@ -2,11 +2,12 @@
 //! block that WGSL would lay out another way is refused, since the shader would read the wrong bytes.
 
 use rhi_core::backend::StageInfo;
+use rhi_core::backend::failure::Subject;
 use rhi_core::{Error, Result, Rule};
 use wgpu::naga::proc::Layouter;
 use wgpu::naga::{AddressSpace, TypeInner};
 
-use crate::faults::{refused, subject};
+use crate::faults::refused;
 
 pub(crate) fn check(call: &str, label: &str, stage: &StageInfo) -> Result<()> {
     if stage.wgsl.is_some() {
@@ -41,7 +42,7 @@ pub(crate) fn check(call: &str, label: &str, stage: &StageInfo) -> Result<()> {
             let name = module.types[variable.ty].name.as_deref().or(variable.name.as_deref()).unwrap_or("a block");
             let problem = format_args!("`{name}` has padding that WGSL has not, and a browser runs only WGSL.");
             let fix = "Make its arrays of vec4, and put its padding in members of their own.";
-            return Err(Error::new(Rule::InvalidLayout, subject(call, label), problem, fix));
+            return Err(Error::new(Rule::InvalidLayout, Subject(call, label), problem, fix));
         }
     }
     Ok(())

@@ -13,13 +13,15 @@
 //! # What a backend owes
 //!
 //! WebGPU's conventions and results: clip-space Y up, depth from 0 to 1, texel (0, 0) at top left,
-//! and shaders that cannot reach outside their bindings. Failures are errors, never panics:
-//! [`Rule::OutOfMemory`](crate::Rule::OutOfMemory), [`Rule::DeviceLost`](crate::Rule::DeviceLost)
-//! or [`Rule::Driver`](crate::Rule::Driver). A call that fails leaks nothing.
+//! and shaders that cannot reach outside their bindings. Failures are errors from
+//! [`failure`], never panics. A call that fails leaks nothing.
 //!
 //! A method with a default body is optional. The enums here are exhaustive on purpose: a backend
 //! that lacks a new kind of object or command should fail to compile.
 
+pub mod failure;
+
+mod arguments;
 mod commands;
 mod copy;
 mod handle;
@@ -34,6 +36,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::task::Waker;
 
+pub use arguments::*;
 pub use commands::Commands;
 pub use copy::{CopyInfo, RawResource, Stretch};
 pub use handle::*;
@@ -45,6 +48,8 @@ pub use properties::Properties;
 pub use surface::*;
 pub use tape::{Command, Tape};
 
+pub use crate::hazard::{Barrier, Work};
+pub use crate::reflect::stage::StageInfo;
 use crate::{Result, SamplerDesc, WindowHandles};
 
 /// An open GPU with one queue. Any method may be called from any thread at any time, except that
@@ -143,7 +148,7 @@ pub unsafe trait Backend: Any + Send + Sync {
     }
 
     /// Creates a surface that holds `window`, or fails with
-    /// [`Rule::UnusableWindow`](crate::Rule::UnusableWindow). Unlike other objects, it may be
+    /// [`unusable_window`](failure::unusable_window). Unlike other objects, it may be
     /// destroyed while work that uses it runs, and [`destroy`](Self::destroy) then waits.
     fn create_surface(&self, window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
 

@@ -4,12 +4,14 @@
 //! where one is needed. Every encoder ends with one, so each starts with nothing outstanding and no
 //! global table is consulted at submit.
 
+mod barrier;
 mod by_resource;
 mod planner;
 mod scope;
 
 use std::ops::Range;
 
+pub use barrier::{Barrier, Work};
 pub(crate) use planner::{Listing, Planner};
 pub(crate) use scope::{Scope, first_conflict};
 

@@ -4,8 +4,7 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::by_resource::ByResource;
-use super::{Access, Span};
-use crate::backend::{Barrier, Work};
+use super::{Access, Barrier, Span, Work};
 
 /// How much of what a command touches is in its list of accesses.
 ///

@@ -46,5 +46,5 @@ pub use entry_point::{EntryPoint, Interpolation, Sampling, Varying};
 pub(crate) use file::read_file;
 pub use module::Module;
 pub use overrides::Override;
-pub(crate) use program::Program;
+pub(crate) use program::{Program, stage};
 pub(crate) use stack::on_compiler_stack;

@@ -1,14 +1,16 @@
 //! One entry point made ready for one device.
 
+pub mod stage;
+
 use std::sync::Arc;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::compact::{KeepUnused, compact};
 
+use self::stage::StageInfo;
 use super::source::Source;
 use super::types::Types;
 use super::{EntryPoint, Module, Varying, capabilities, on_compiler_stack};
-use crate::backend::StageInfo;
 use crate::error::{error, require, suggest};
 use crate::pack::Layouter;
 use crate::sort::sort_by_rank;
