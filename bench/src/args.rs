@@ -25,7 +25,7 @@ pub struct Args {
     /// Also draws the results to FILE, as SVG
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
-    /// Also reports each contender's peak memory, in a fresh process for each workload
+    /// Also reports each contender's peak memory
     #[arg(long)]
     memory: bool,
     /// Items in a frame, in place of each workload's own number

@@ -47,7 +47,7 @@ impl Plan {
     }
 }
 
-/// Carries out `plan`. A contender that fails leaves that workload, and starts afresh on the next.
+/// Carries out `plan`. A contender that fails leaves that workload. Each starts afresh on the next.
 pub fn run(plan: &Plan, adapter: String) -> Report {
     let mut field = Field { plan, adapter: &adapter, servers: BTreeMap::new() };
     let (mut results, mut failures) = (Vec::new(), Vec::new());
@@ -92,9 +92,8 @@ impl Field<'_> {
                 }
             }
         }
-        if self.plan.memory {
-            self.servers.clear();
-        }
+        // What one workload leaves of the heap can double the next one's time.
+        self.servers.clear();
         outcomes
     }
 

@@ -65,7 +65,7 @@ pub trait Serve {
     fn serve(&mut self, request: &Request) -> Result<Option<Turn>>;
 }
 
-/// A contender in this process. Its device opens on first use and serves every workload.
+/// A contender in this process. Its device opens on first use.
 pub struct Session {
     contender: Contender,
     adapter: String,

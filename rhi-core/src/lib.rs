@@ -74,6 +74,7 @@ pub mod reflect;
 
 mod adapter;
 mod binding;
+mod brief_lock;
 mod device;
 mod error;
 mod format;

@@ -139,6 +139,45 @@ fn the_group_cache_keeps_no_dropped_resource_alive() -> Result<()> {
 }
 
 #[test]
+fn a_full_group_cache_lets_single_use_groups_go_and_keeps_those_that_return() -> Result<()> {
+    let device = Device::new(Box::new(Null::default()), &Options::default())?;
+    let pipeline = device.compute_pipeline(&ComputePipelineDesc::new(&device.shader(ADD)?))?;
+    let buffer = device.buffer(BufferUsage::STORAGE, 256 << 16)?;
+    let group = |index: u64| pipeline.group(0).bind("sum", buffer.slice(index * 256..index * 256 + 4)).build();
+    let misses_of = |mut indices: std::ops::Range<u64>| -> Result<u64> {
+        let before = device.statistics().group_cache_misses;
+        indices.try_for_each(|index| group(index).map(drop))?;
+        Ok(device.statistics().group_cache_misses - before)
+    };
+    assert_eq!([misses_of(0..16_384)?, misses_of(0..16_384)?], [16_384, 0]);
+
+    assert_eq!(misses_of(20_000..60_000)?, 40_000);
+    assert_eq!(device.statistics().cached_groups, 256);
+    assert_eq!(group(60_000)?, group(60_000)?);
+    assert_eq!([misses_of(61_000..61_200)?, misses_of(61_000..61_200)?], [200, 0]);
+    assert_eq!([misses_of(0..5000)?, misses_of(0..5000)?, misses_of(0..5000)?], [5000, 5000 - 256, 0]);
+
+    drop(buffer);
+    device.flush()?.wait()?;
+    assert_eq!((device.statistics().cached_groups, device.statistics().buffer_bytes), (0, 0));
+    Ok(())
+}
+
+#[test]
+fn a_cached_group_does_not_excuse_a_bad_request() -> Result<()> {
+    let (rig, other) = (Rig::new()?, Rig::new()?);
+    let pipeline = rig.device.compute_pipeline(&ComputePipelineDesc::new(&rig.device.shader(ADD)?))?;
+    let (buffer, foreign) =
+        (rig.device.buffer(BufferUsage::STORAGE, 6)?, other.device.buffer(BufferUsage::STORAGE, 6)?);
+    let refusal = |resource: Resource| pipeline.group(0).bind("sum", resource).build().err().map(|error| error.rule());
+    // The whole buffer is bound with its padding, as 8 bytes.
+    assert_eq!(refusal((&buffer).into()), None);
+    assert_eq!(refusal(buffer.slice(0..8).into()), Some(Rule::OutOfBounds));
+    assert_eq!(refusal((&foreign).into()), Some(Rule::ForeignObject));
+    Ok(())
+}
+
+#[test]
 fn everything_is_destroyed_once_when_the_device_goes_first() -> Result<()> {
     let rig = Rig::new()?;
     let (pipeline, texture, buffer) = (rig.pipeline(Cull::None)?, rig.texture()?, rig.buffer()?);

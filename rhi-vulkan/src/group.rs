@@ -5,9 +5,8 @@
 //! call, no pool can fragment, and the pools stop growing at the most groups ever alive at once.
 
 use ash::vk;
-use parking_lot::Mutex;
 use rhi_core::Result;
-use rhi_core::backend::{Bound, LayoutInfo};
+use rhi_core::backend::{Bound, BriefLock, LayoutInfo};
 use smallvec::SmallVec;
 
 use crate::convert::{self, native};
@@ -31,7 +30,7 @@ pub struct Layout {
     template: vk::DescriptorUpdateTemplate,
     /// The descriptors in one set.
     sizes: Vec<vk::DescriptorPoolSize>,
-    sets: Mutex<Sets>,
+    sets: BriefLock<Sets>,
 }
 
 #[derive(Default)]
@@ -81,7 +80,7 @@ impl Layout {
                     .check(gpu.raw.create_descriptor_update_template(&create, None))
                     .inspect_err(|_| gpu.raw.destroy_descriptor_set_layout(raw, None))?;
             }
-            Ok(Self { raw, template, sizes, sets: Mutex::default() })
+            Ok(Self { raw, template, sizes, sets: BriefLock::default() })
         }
     }
 
@@ -91,15 +90,8 @@ impl Layout {
     /// There is one live resource of the right type for each entry.
     #[inline]
     pub unsafe fn create_group(&self, gpu: &Gpu, label: &str, resources: &[Bound]) -> Result<vk::DescriptorSet> {
-        let set = {
-            let mut sets = self.sets.lock();
-            loop {
-                match sets.free.pop() {
-                    Some(set) => break set,
-                    None => self.grow(gpu, &mut sets, Call("bind group", label))?,
-                }
-            }
-        };
+        let free = self.sets.lock().free.pop();
+        let set = free.map_or_else(|| self.grow(gpu, Call("bind group", label)), Ok)?;
         let image = vk::DescriptorImageInfo::default();
         let mut descriptors = SmallVec::<[Descriptor; 32]>::new();
         descriptors.extend(resources.iter().map(|resource| match *resource {
@@ -125,10 +117,10 @@ impl Layout {
         self.sets.lock().free.push(set);
     }
 
-    /// Adds a pool, and puts all of its sets on the free list.
+    /// Adds a pool. Returns one of its sets, and puts the others on the free list.
     #[cold]
-    fn grow(&self, gpu: &Gpu, sets: &mut Sets, call: Call) -> Result<()> {
-        let count = sets.total.clamp(FIRST_POOL_SETS, LARGEST_POOL_SETS);
+    fn grow(&self, gpu: &Gpu, call: Call) -> Result<vk::DescriptorSet> {
+        let count = self.sets.lock().total.clamp(FIRST_POOL_SETS, LARGEST_POOL_SETS);
         let sizes: Vec<_> =
             self.sizes.iter().map(|size| size.descriptor_count(size.descriptor_count * count as u32)).collect();
         let create = vk::DescriptorPoolCreateInfo::default().max_sets(count as u32).pool_sizes(&sizes);
@@ -140,12 +132,13 @@ impl Layout {
             let new = call.check(gpu.raw.allocate_descriptor_sets(&allocate));
             (pool, new.inspect_err(|_| gpu.raw.destroy_descriptor_pool(pool, None))?)
         };
+        let sets = &mut *self.sets.lock();
         sets.pools.push(pool);
         sets.total += count;
         sets.free.reserve(sets.total);
         // Reversed, so that groups made in a row lie in a row in the driver's memory.
-        sets.free.extend(new.into_iter().rev());
-        Ok(())
+        sets.free.extend(new[1..].iter().rev());
+        Ok(new[0])
     }
 
     /// # Safety

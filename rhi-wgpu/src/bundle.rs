@@ -51,7 +51,7 @@ unsafe fn record(encoder: &mut wgpu::RenderBundleEncoder, command: Command) {
         },
         Command::Group { index, group, offsets } => {
             // SAFETY: the handle is alive, and holds wgpu's group.
-            encoder.set_bind_group(index, unsafe { group.data::<wgpu::BindGroup>() }, offsets);
+            encoder.set_bind_group(index, &*unsafe { crate::group::handle::borrow(group) }, offsets);
         }
         Command::Immediates(data) => encoder.set_immediates(0, data),
         Command::Vertices { slot, buffer: handle, offset, size } => {

@@ -317,8 +317,8 @@ impl Commands for List {
 
     unsafe fn set_group(&mut self, index: u32, group: RawGroup, offsets: &[u32]) {
         // SAFETY: the handle is alive, and holds wgpu's group.
-        let group: &wgpu::BindGroup = unsafe { group.data() };
-        in_pass!(self.set_bind_group(index, group, offsets));
+        let group = unsafe { crate::group::handle::borrow(group) };
+        in_pass!(self.set_bind_group(index, &*group, offsets));
     }
 
     unsafe fn set_immediates(&mut self, data: &[u8]) {

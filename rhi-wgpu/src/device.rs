@@ -107,7 +107,7 @@ unsafe impl Backend for Gpu {
 
     unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup> {
         // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { Layout::of(layout).create_group(&self.context, label, resources) }.map(handle)
+        unsafe { Layout::of(layout).create_group(&self.context, label, resources) }
     }
 
     unsafe fn create_pipeline(&self, info: PipelineInfo) -> Result<RawPipeline> {
@@ -148,7 +148,7 @@ unsafe impl Backend for Gpu {
                 Object::View(raw) => drop(raw.take::<View>()),
                 Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),
                 Object::Layout(raw) => drop(raw.take::<Layout>()),
-                Object::Group(raw) => drop(raw.take::<wgpu::BindGroup>()),
+                Object::Group(raw) => drop(crate::group::handle::take(raw)),
                 Object::Queries(raw) => drop(raw.take::<wgpu::QuerySet>()),
                 Object::Bundle(raw) => drop(raw.take::<wgpu::RenderBundle>()),
                 Object::Pipeline(raw) => drop(raw.take::<Pipeline>()),

@@ -1,6 +1,6 @@
 //! Bind groups and their layouts.
 
-use rhi_core::backend::{Bound, LayoutInfo, RawLayout};
+use rhi_core::backend::{Bound, LayoutInfo, Raw, RawGroup, RawLayout};
 use rhi_core::{BindingType, LayoutEntry, Result, SampleType, SamplerType, Stages, StorageAccess};
 use smallvec::SmallVec;
 
@@ -37,7 +37,7 @@ impl Layout {
 
     /// # Safety
     /// This backend made `resources`, and they are alive.
-    pub unsafe fn create_group(&self, context: &Context, label: &str, resources: &[Bound]) -> Result<wgpu::BindGroup> {
+    pub unsafe fn create_group(&self, context: &Context, label: &str, resources: &[Bound]) -> Result<RawGroup> {
         let mut entries = SmallVec::<[_; 8]>::with_capacity(resources.len());
         for (&binding, &bound) in self.bindings.iter().zip(resources) {
             // SAFETY: the handles are alive, and a sampler's holds a `wgpu::Sampler`.
@@ -55,7 +55,62 @@ impl Layout {
             entries.push(wgpu::BindGroupEntry { binding, resource });
         }
         let desc = wgpu::BindGroupDescriptor { label: convert::label(label), layout: &self.raw, entries: &entries };
-        context.faults.catch("bind group", label, || context.device.create_bind_group(&desc))
+        handle::new(context.faults.catch("bind group", label, || context.device.create_bind_group(&desc))?)
+    }
+}
+
+/// A group's handle. Natively that is wgpu's own pointer, which saves an allocation, and a cache miss at each bind.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod handle {
+    use std::mem::ManuallyDrop;
+    use std::ops::Deref;
+    use std::sync::Arc;
+
+    use super::*;
+
+    pub fn new(group: wgpu::BindGroup) -> Result<RawGroup> {
+        let core =
+            group.as_core().ok_or_else(|| crate::faults::refused("bind group", "", "its backend is a custom one."))?;
+        Ok(Raw::new(Arc::into_raw(core).expose_provenance() as u64, ()))
+    }
+
+    /// # Safety
+    /// This backend made the handle, and it outlives the result.
+    #[inline]
+    pub unsafe fn borrow(handle: RawGroup) -> impl Deref<Target = wgpu::BindGroup> {
+        // SAFETY: the caller's promise, and the reference that this makes is never given up.
+        ManuallyDrop::new(unsafe { take(handle) })
+    }
+
+    /// # Safety
+    /// This backend made the handle, and it is not used again.
+    #[inline]
+    pub unsafe fn take(handle: RawGroup) -> wgpu::BindGroup {
+        // SAFETY: the word is from `Arc::into_raw`.
+        wgpu::BindGroup::from_core(unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(handle.word() as usize)) })
+    }
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) mod handle {
+    use super::*;
+
+    pub fn new(group: wgpu::BindGroup) -> Result<RawGroup> {
+        Ok(Raw::new(0, group))
+    }
+
+    /// # Safety
+    /// This backend made the handle, and it outlives the result.
+    pub unsafe fn borrow<'a>(handle: RawGroup) -> &'a wgpu::BindGroup {
+        // SAFETY: the caller's promise.
+        unsafe { handle.data() }
+    }
+
+    /// # Safety
+    /// This backend made the handle, and it is not used again.
+    pub unsafe fn take(handle: RawGroup) -> wgpu::BindGroup {
+        // SAFETY: the caller's promise.
+        unsafe { handle.take() }
     }
 }
 

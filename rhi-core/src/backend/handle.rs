@@ -41,6 +41,11 @@ impl<K> Raw<K> {
         crate::prefetch::prefetch(self.word as usize, 2);
     }
 
+    #[inline]
+    pub(crate) fn prefetch_data(self) {
+        crate::prefetch::prefetch(self.data.get(), 1);
+    }
+
     /// The data given to [`Raw::new`].
     ///
     /// # Safety

@@ -36,6 +36,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::task::Waker;
 
+pub use crate::brief_lock::{BriefLock, RawBriefLock};
 pub use arguments::*;
 pub use commands::Commands;
 pub use copy::{CopyInfo, RawResource, Stretch};

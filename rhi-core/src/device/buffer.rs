@@ -216,9 +216,12 @@ impl<'a> BufferSlice<'a> {
     #[inline]
     pub(super) fn is_plain(&self, device: u64, usage: BufferUsage) -> bool {
         let (hot, ignored) = (&self.buffer.hot, BufferUsage::all() - usage - BufferUsage::STORAGE);
-        hot.tag & !u64::from(ignored.bits()) == HotBuffer::tag(device, usage)
-            && self.start <= self.end
-            && self.end <= hot.size
+        hot.tag & !u64::from(ignored.bits()) == HotBuffer::tag(device, usage) && self.is_in_range()
+    }
+
+    #[inline]
+    pub(super) fn is_in_range(&self) -> bool {
+        self.start <= self.end && self.end <= self.buffer.hot.size
     }
 
     /// Checks that it lies in a buffer of this device that has `usage`.

@@ -5,11 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::group::GroupInner;
 use super::layout::Layouts;
-use super::lifetime::Graveyard;
+use super::lifetime::{Graveyard, Spares};
 use super::pass::CheckPolicy;
 use super::statistics::Gauges;
 use crate::backend::{Backend, Object, Properties};
+use crate::brief_lock::BriefLock;
 use crate::error::{Subject, error, require};
 use crate::{Error, Features, Format, FormatCaps, Limits, Options, Result, Rule};
 
@@ -25,7 +27,8 @@ pub(crate) struct Gpu {
     /// The backend's, narrowed by the options.
     pub properties: Properties,
     pub check_policy: CheckPolicy,
-    pub graveyard: Mutex<Graveyard>,
+    pub graveyard: BriefLock<Graveyard>,
+    pub spare_groups: Spares<GroupInner>,
     pub layouts: Mutex<Layouts>,
     pub gauges: Gauges,
     lost: OnceLock<Error>,
@@ -61,7 +64,8 @@ impl Gpu {
             check_policy: CheckPolicy::new(&offered, &properties),
             backend,
             properties,
-            graveyard: Mutex::default(),
+            graveyard: BriefLock::default(),
+            spare_groups: Spares::default(),
             layouts: Mutex::default(),
             gauges: Gauges::default(),
             lost: OnceLock::new(),

@@ -6,7 +6,7 @@
 //! stays valid, on the CPU and the GPU, for as long as its ticket is out, without a reference count.
 
 use std::collections::VecDeque;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -15,14 +15,43 @@ use std::sync::atomic::{AtomicUsize, Ordering, fence};
 use smallvec::SmallVec;
 
 use super::gpu::Gpu;
+use crate::brief_lock::BriefLock;
 
 /// An object that owns native handles.
-pub(crate) trait Release: Send + Sync + 'static {
+pub(crate) trait Release: Sized + Send + Sync + 'static {
     /// Destroys the handles.
     ///
     /// # Safety
     /// `gpu` made them, nothing uses them, and `self` is only dropped afterwards.
     unsafe fn release(&mut self, gpu: &Gpu);
+
+    /// Where the memory of freed ones waits for new ones, if they come and go by the thousand.
+    #[inline]
+    fn spares(_: &Gpu) -> Option<&Spares<Self>> {
+        None
+    }
+}
+
+/// Memory for objects of one type. Through the allocator, churn would scatter them among the driver's.
+pub(crate) struct Spares<T>(BriefLock<Vec<Box<MaybeUninit<Node<T>>>>>);
+
+impl<T> Spares<T> {
+    const MOST: usize = 1 << 14;
+
+    #[inline]
+    fn take(&self) -> Option<Box<MaybeUninit<Node<T>>>> {
+        let mut spares = self.0.lock();
+        if let [.., next, _] = &spares[..] {
+            crate::prefetch::prefetch(next.as_ptr().addr(), size_of::<Node<T>>().div_ceil(64) + 1);
+        }
+        spares.pop()
+    }
+}
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self(BriefLock::default())
+    }
 }
 
 // The value comes first, so that its hot fields start the allocation.
@@ -48,18 +77,10 @@ impl<T: Release> Shared<T> {
         Self(NonNull::from(Box::leak(Box::new(node))))
     }
 
-    /// Makes a large value where it stays, and lets `fill` complete it with handles that `gpu` makes.
+    /// The address of the value, which no other object has while this one lives.
     #[inline]
-    pub fn build(
-        gpu: &Arc<Gpu>,
-        empty: impl FnOnce() -> T,
-        fill: impl FnOnce(&mut T) -> crate::Result<()>,
-    ) -> crate::Result<Self> {
-        let room = Box::new_uninit();
-        let node = Node { value: empty(), count: AtomicUsize::new(1), gpu: ManuallyDrop::new(gpu.clone()) };
-        let shared = Self(NonNull::from(Box::leak(Box::write(room, node))));
-        // SAFETY: nothing else refers to the new node.
-        fill(unsafe { &mut (*shared.0.as_ptr()).value }).map(|()| shared)
+    pub fn address(&self) -> usize {
+        self.0.addr().get()
     }
 
     /// Starts loading the value and its count.
@@ -76,6 +97,34 @@ impl<T: Release> Shared<T> {
     fn count(&self) -> &AtomicUsize {
         // SAFETY: the node lives while any `Shared` does.
         unsafe { &(*self.0.as_ptr()).count }
+    }
+
+    #[inline]
+    fn add_references(&self, references: usize) {
+        // Leaked clones must not wrap the count round to a free.
+        if self.count().fetch_add(references, Ordering::Relaxed) > isize::MAX as usize {
+            std::process::abort();
+        }
+    }
+
+    /// # Safety
+    /// The caller has that many references, and does not use `self` again.
+    #[inline]
+    unsafe fn give_up(&self, references: usize) {
+        if self.count().fetch_sub(references, Ordering::Release) == references {
+            // SAFETY: those were the last.
+            unsafe { self.bury() }
+        }
+    }
+
+    /// # Safety
+    /// No reference is left.
+    #[inline(never)]
+    unsafe fn bury(&self) {
+        fence(Ordering::Acquire);
+        // SAFETY: the caller's promise, and references made under a ticket see only `value`.
+        let gpu = unsafe { ManuallyDrop::take(&mut (*self.0.as_ptr()).gpu) };
+        gpu.bury(Grave { node: self.0.cast(), free: free::<T> });
     }
 
     /// A reference that does not borrow `self`.
@@ -110,10 +159,7 @@ impl<T: Release> Eq for Shared<T> {}
 impl<T: Release> Clone for Shared<T> {
     #[inline]
     fn clone(&self) -> Self {
-        // Leaked clones must not wrap the count round to a free.
-        if self.count().fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
-            std::process::abort();
-        }
+        self.add_references(1);
         Self(self.0)
     }
 }
@@ -121,20 +167,79 @@ impl<T: Release> Clone for Shared<T> {
 impl<T: Release> Drop for Shared<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.count().fetch_sub(1, Ordering::Release) == 1 {
-            fence(Ordering::Acquire);
-            // SAFETY: this was the last reference, and those made under a ticket see only `value`.
-            let gpu = unsafe { ManuallyDrop::take(&mut (*self.0.as_ptr()).gpu) };
-            gpu.bury(Grave { node: self.0.cast(), free: free::<T> });
+        // SAFETY: it is one reference, and is not used again.
+        unsafe { self.give_up(1) }
+    }
+}
+
+/// References that were counted in advance, so that handing one out needs no atomic operation.
+pub(crate) struct Stock<T: Release> {
+    shared: ManuallyDrop<Shared<T>>,
+    /// How many references it has. Never 0.
+    left: u32,
+}
+
+impl<T: Release> Stock<T> {
+    const BATCH: u32 = 1 << 12;
+
+    /// Makes a large value where it stays, and lets `fill` complete it with handles that `gpu` makes.
+    #[inline]
+    pub fn build(
+        gpu: &Arc<Gpu>,
+        empty: impl FnOnce() -> T,
+        fill: impl FnOnce(&mut T) -> crate::Result<()>,
+    ) -> crate::Result<Self> {
+        let room = T::spares(gpu).and_then(Spares::take).unwrap_or_else(Box::new_uninit);
+        let gpu = ManuallyDrop::new(gpu.clone());
+        let node = Box::write(room, Node { value: empty(), count: AtomicUsize::new(Self::BATCH as usize), gpu });
+        let stock = Self { shared: ManuallyDrop::new(Shared(NonNull::from(Box::leak(node)))), left: Self::BATCH };
+        // SAFETY: nothing else refers to the new node.
+        fill(unsafe { &mut (*stock.shared.0.as_ptr()).value }).map(|()| stock)
+    }
+
+    #[inline]
+    pub fn take(&mut self) -> Shared<T> {
+        if self.left == 1 {
+            self.shared.add_references(Self::BATCH as usize);
+            self.left += Self::BATCH;
         }
+        self.left -= 1;
+        Shared(self.shared.0)
+    }
+}
+
+impl<T: Release> Deref for Stock<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.shared
+    }
+}
+
+impl<T: Release> Drop for Stock<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: it has that many references, and `shared` is not used or dropped again.
+        unsafe { self.shared.give_up(self.left as usize) }
     }
 }
 
 /// # Safety
 /// `node` is a leaked `Box<Node<T>>` that nothing refers to, and `gpu` made its handles.
 unsafe fn free<T: Release>(node: NonNull<()>, gpu: &Gpu) {
-    // SAFETY: the caller's promise.
-    unsafe { Box::from_raw(node.cast::<Node<T>>().as_ptr()).value.release(gpu) }
+    // SAFETY: the caller's promise. The node's other fields need no drop.
+    let room = unsafe {
+        let value = &raw mut (*node.cast::<Node<T>>().as_ptr()).value;
+        (*value).release(gpu);
+        value.drop_in_place();
+        Box::from_raw(node.cast::<MaybeUninit<Node<T>>>().as_ptr())
+    };
+    if let Some(mut spares) = T::spares(gpu).map(|spares| spares.0.lock())
+        && spares.len() < Spares::<T>::MOST
+    {
+        spares.push(room);
+    }
 }
 
 struct Grave {

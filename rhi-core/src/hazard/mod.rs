@@ -59,6 +59,15 @@ impl Span {
         Self { planes: self.planes | other.planes, start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// How far apart the two are. It is 0 only if their hull holds nothing more than they do.
+    fn distance(&self, other: &Self) -> u64 {
+        // Levels of the same layers join too, so that a chain of them stays one span.
+        if (self.start, self.end) == (other.start, other.end) {
+            return 0;
+        }
+        self.start.max(other.start).saturating_sub(self.end.min(other.end)) + u64::from(self.planes != other.planes)
+    }
+
     /// This span with the other aspect of its levels. Depth and stencil may share memory.
     fn with_both_aspects(self) -> Self {
         Self { planes: self.planes | self.planes.rotate_left(32), ..self }
@@ -107,5 +116,24 @@ pub(crate) struct Access {
 impl Access {
     pub fn texture(resource: u64, span: Span, role: Role) -> Self {
         Self { resource, span, role, holds_arguments: false }
+    }
+}
+
+/// All that one command lists, which can be gone through more than once.
+pub(crate) trait Accesses {
+    /// Whether `test` is true of any. It stops at the first.
+    fn any(&self, test: impl FnMut(Access) -> bool) -> bool;
+}
+
+impl Accesses for &[Access] {
+    #[inline(always)]
+    fn any(&self, test: impl FnMut(Access) -> bool) -> bool {
+        self.iter().copied().any(test)
+    }
+}
+
+impl Accesses for &Scope {
+    fn any(&self, test: impl FnMut(Access) -> bool) -> bool {
+        self.accesses().any(test)
     }
 }

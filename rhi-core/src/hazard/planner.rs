@@ -1,10 +1,7 @@
 //! Places barriers between the commands of one encoder.
 
-use hashbrown::hash_map::Entry;
-use smallvec::SmallVec;
-
 use super::by_resource::ByResource;
-use super::{Access, Barrier, Span, Work};
+use super::{Access, Accesses, Barrier, Work};
 
 /// How much of what a command touches is in its list of accesses.
 ///
@@ -19,11 +16,8 @@ pub(crate) enum Listing {
     Watched,
 }
 
-/// Past this many separate spans of one resource, they are merged into their hull.
+/// Past this many separate spans of one resource, a new one is merged with the nearest.
 const MOST_SPANS: usize = 16;
-
-/// The parts of one resource that have been used, each with whether it was written.
-type Spans = SmallVec<[(Span, bool); 1]>;
 
 /// What has happened since the last barrier.
 #[derive(Default)]
@@ -32,29 +26,42 @@ pub(crate) struct Planner {
     unlisted_reads: bool,
     unwatched_writes: bool,
     argument_writes: bool,
-    touched: ByResource<Spans>,
+    touched: ByResource,
 }
 
 impl Planner {
     /// Adds a command, and returns the barrier that must come before it, if any.
-    #[inline]
-    pub fn admit(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
-        let writes_unwatched = listing == Listing::Complete && accesses.iter().any(|access| access.role.writes());
+    #[inline(always)]
+    pub fn admit(&mut self, work: Work, listing: Listing, accesses: impl Accesses) -> Option<Barrier> {
+        let writes_unwatched = listing == Listing::Complete && accesses.any(|access| access.role.writes());
         let must_wait = match listing {
             Listing::Complete => writes_unwatched && self.unlisted_reads,
             Listing::Watched => self.unwatched_writes,
         };
-        let mut barrier = None;
         // One lookup both checks an access and notes it. At a collision, all are noted afresh.
-        if must_wait || accesses.iter().any(|access| self.note(access)) {
-            barrier = self.drain();
-            accesses.iter().for_each(|access| _ = self.note(access));
+        let (earlier_argument_writes, mut barrier) = (self.argument_writes, None);
+        if must_wait
+            || accesses.any(
+                #[inline(always)]
+                |access| self.note(access),
+            )
+        {
+            self.argument_writes = earlier_argument_writes;
+            barrier = self.restart(accesses);
         }
-
         self.work |= work;
-        self.argument_writes |= accesses.iter().any(|access| access.holds_arguments && access.role.writes());
         self.unlisted_reads |= listing == Listing::Watched;
         self.unwatched_writes |= writes_unwatched;
+        barrier
+    }
+
+    #[inline(never)]
+    fn restart(&mut self, accesses: impl Accesses) -> Option<Barrier> {
+        let barrier = self.drain();
+        accesses.any(|access| {
+            self.note(access);
+            false
+        });
         barrier
     }
 
@@ -69,44 +76,38 @@ impl Planner {
 
     /// Notes an access, and returns whether it collides with an earlier one.
     #[inline(always)]
-    fn note(&mut self, access: &Access) -> bool {
-        let new = (access.span.with_both_aspects(), access.role.writes());
-        match self.touched.entry(access.resource) {
-            Entry::Vacant(place) => {
-                place.insert(SmallVec::from_buf([new]));
-                false
-            }
-            Entry::Occupied(mut spans) => add(spans.get_mut(), new),
-        }
+    fn note(&mut self, access: Access) -> bool {
+        self.argument_writes |= access.holds_arguments && access.role.writes();
+        let new = || Access { span: access.span.with_both_aspects(), ..access };
+        !self.touched.push_first(new()) && self.note_again(new())
     }
-}
 
-/// Adds a span to those of its resource, and returns whether it collides with one.
-fn add(spans: &mut Spans, (new, writes): (Span, bool)) -> bool {
-    let collides = spans.iter().any(|(span, written)| (*written || writes) && span.overlaps(&new));
-    let adjoins = |span: &Span| span.planes == new.planes && span.start <= new.end && new.start <= span.end;
-    // Levels of the same layers join too, so that a chain of them stays one span.
-    let stacks = |span: &Span| (span.start, span.end) == (new.start, new.end);
-    if let Some((span, _)) =
-        spans.iter_mut().find(|(span, written)| *written == writes && (adjoins(span) || stacks(span)))
-    {
-        *span = span.hull(&new);
-    } else if spans.len() < MOST_SPANS {
-        spans.push((new, writes));
-    } else {
-        let alike = spans.iter().filter(|(_, written)| *written == writes);
-        let hull = alike.fold(new, |hull, (span, _)| hull.hull(span));
-        spans.retain(|(_, written)| *written != writes);
-        spans.push((hull, writes));
+    /// Notes an access of a resource that may have others.
+    #[inline(never)]
+    fn note_again(&mut self, new: Access) -> bool {
+        let (span, writes) = (new.span, new.role.writes());
+        let (mut collides, mut count, mut nearest) = (false, 0, None::<(u64, usize)>);
+        for (index, known) in self.touched.of(new.resource) {
+            count += 1;
+            collides |= (writes || known.role.writes()) && known.span.overlaps(&span);
+            let distance = known.span.distance(&span);
+            if known.role.writes() == writes && nearest.is_none_or(|(least, _)| distance < least) {
+                nearest = Some((distance, index));
+            }
+        }
+        match nearest {
+            Some((distance, index)) if distance == 0 || count >= MOST_SPANS => self.touched.widen(index, &new),
+            _ => self.touched.push(new),
+        }
+        collides
     }
-    collides
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::Role;
+    use super::super::{Role, Span};
     use super::*;
 
     /// Resources below this id can be written by shaders, and so are watched.
@@ -141,7 +142,7 @@ mod tests {
                 role: if *writes { Role::StorageReadWrite } else { Role::Read },
             })
             .collect();
-        planner.admit(command.work, listing, &accesses)
+        planner.admit(command.work, listing, &accesses[..])
     }
 
     fn race(a: &Command, b: &Command) -> bool {

@@ -1,7 +1,5 @@
 //! WebGPU's rule on what one render pass or dispatch may do with a resource at once.
 
-use smallvec::SmallVec;
-
 use super::by_resource::ByResource;
 use super::{Access, Role};
 
@@ -25,41 +23,32 @@ pub(crate) fn first_conflict(accesses: &[Access]) -> Option<(usize, Role)> {
 
 /// Everything that a render pass has used so far.
 #[derive(Clone, Default)]
-pub(crate) struct Scope {
-    accesses: Vec<Access>,
-    by_resource: ByResource<SmallVec<[u32; 2]>>,
-}
+pub(crate) struct Scope(ByResource);
 
 impl Scope {
     /// Adds a use, or returns the role of an earlier one that it conflicts with.
     pub fn add(&mut self, access: Access) -> Result<(), Role> {
-        let earlier = self.by_resource.entry(access.resource).or_default();
         let mut alike = None;
-        for &index in earlier.iter() {
-            let known = &self.accesses[index as usize];
+        for (index, known) in self.0.of(access.resource) {
             if conflict(known, &access) {
                 return Err(known.role);
             }
             if known.role == access.role && (known.span.is_buffer() || known.span == access.span) {
-                alike = Some(index as usize);
+                alike = Some(index);
             }
         }
         match alike {
-            Some(index) => self.accesses[index].span = self.accesses[index].span.hull(&access.span),
-            None => {
-                earlier.push(self.accesses.len() as u32);
-                self.accesses.push(access);
-            }
+            Some(index) => self.0.widen(index, &access),
+            None => self.0.push(access),
         }
         Ok(())
     }
 
-    pub fn accesses(&self) -> &[Access] {
-        &self.accesses
+    pub fn accesses(&self) -> impl ExactSizeIterator<Item = Access> + Clone {
+        self.0.iter()
     }
 
     pub fn clear(&mut self) {
-        self.accesses.clear();
-        self.by_resource.clear();
+        self.0.clear();
     }
 }

@@ -18,11 +18,10 @@ pub(crate) fn on_compiler_stack<T: Send>(
 
     use crate::error::error;
 
-    let (mut compile, mut outcome) = (Some(compile), None);
-    threads::run(&mut || outcome = compile.take().map(|compile| catch_unwind(AssertUnwindSafe(compile)))).map_err(|cause| {
-        error!(OutOfMemory, subject, "no thread could be started to compile it: {cause}."; "Free memory or threads.")
-    })?;
-    outcome.expect("the job has run").unwrap_or_else(|panic| {
+    let outcome = large::run(|| catch_unwind(AssertUnwindSafe(compile))).map_err(
+        |cause| error!(OutOfMemory, subject, "there is no stack to compile it on: {cause}."; "Free some memory."),
+    )?;
+    outcome.unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(error!(InvalidShader, subject,
             "the shader compiler failed on it: {}.", cause.unwrap_or("it panicked");
@@ -30,54 +29,34 @@ pub(crate) fn on_compiler_stack<T: Send>(
     })
 }
 
-/// One thread for each caller at a time, kept for a moment since shaders come in bursts.
+/// A debug build at the limits fits in half of this. Only the pages that are touched take memory.
 #[cfg(not(target_family = "wasm"))]
-mod threads {
-    use std::sync::mpsc::{Sender, SyncSender, channel, sync_channel};
-    use std::time::Duration;
+const STACK_BYTES: usize = 64 << 20;
 
+/// The caller's own thread switches stacks. Waking another would cost more than parsing a small shader.
+#[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod large {
+    use corosensei::stack::DefaultStack;
     use parking_lot::Mutex;
 
-    // A debug build at the limits fits in half of this. Only the pages that are touched take memory.
-    const STACK_BYTES: usize = 64 << 20;
-    const KEPT_FOR: Duration = Duration::from_secs(1);
+    /// One for each shader that has been compiled at the same time as others.
+    static IDLE: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
-    /// The work, and a sender that is dropped once it has returned.
-    type Job = (&'static mut (dyn FnMut() + Send), Sender<()>);
-
-    static IDLE: Mutex<Vec<SyncSender<Job>>> = Mutex::new(Vec::new());
-
-    /// Calls `work` once on a large stack, and waits for it.
-    pub fn run(work: &mut (dyn FnMut() + Send)) -> std::io::Result<()> {
-        // SAFETY: only the lifetime changes. This function returns either with the job still in its
-        // own hands, or after the thread that took it has finished the call and dropped `done`.
-        let work = unsafe { std::mem::transmute::<&mut (dyn FnMut() + Send), &'static mut (dyn FnMut() + Send)>(work) };
-        let (done, finished) = channel();
-        let mut job = (work, done);
-        let thread = loop {
-            let idle = IDLE.lock().pop();
-            let thread = idle.map_or_else(start, Ok)?;
-            // The channel holds nothing, so a thread that has ended gives the job back.
-            match thread.send(job) {
-                Ok(()) => break thread,
-                Err(refused) => job = refused.0,
-            }
-        };
-        _ = finished.recv();
-        IDLE.lock().push(thread);
-        Ok(())
+    pub fn run<T>(work: impl FnOnce() -> T) -> std::io::Result<T> {
+        let idle = IDLE.lock().pop();
+        let mut stack = idle.map_or_else(|| DefaultStack::new(super::STACK_BYTES), Ok)?;
+        let value = corosensei::on_stack(&mut stack, work);
+        IDLE.lock().push(stack);
+        Ok(value)
     }
+}
 
-    fn start() -> std::io::Result<SyncSender<Job>> {
-        let (sender, jobs) = sync_channel::<Job>(0);
-        let serve = move || {
-            while let Ok((work, done)) = jobs.recv_timeout(KEPT_FOR) {
-                work();
-                drop(done);
-            }
-        };
-        std::thread::Builder::new().name("shader compiler".into()).stack_size(STACK_BYTES).spawn(serve)?;
-        Ok(sender)
+#[cfg(not(any(target_family = "wasm", all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))))]
+mod large {
+    pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+        let builder = std::thread::Builder::new().name("shader compiler".into()).stack_size(super::STACK_BYTES);
+        let outcome = std::thread::scope(|scope| builder.spawn_scoped(scope, work).map(|thread| thread.join()))?;
+        Ok(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::device::gpu::Gpu;
 use crate::device::lifetime::Ticket;
 use crate::device::pass::{DebugGroups, Scratch, Timer};
 use crate::error::{Subject, error, require};
-use crate::hazard::{Access, Listing, Planner, Scope};
+use crate::hazard::{Access, Accesses, Listing, Planner, Scope};
 use crate::{Error, Result};
 
 // The fields drop in this order, so the list goes before the backend that made it.
@@ -116,8 +116,8 @@ impl RecorderState {
     }
 
     /// Notes a command, and returns the barrier that must come before it.
-    #[inline]
-    pub fn plan(&mut self, work: Work, listing: Listing, accesses: &[Access]) -> Option<Barrier> {
+    #[inline(always)]
+    pub fn plan(&mut self, work: Work, listing: Listing, accesses: impl Accesses) -> Option<Barrier> {
         let barrier = self.planner.as_mut()?.admit(work, listing, accesses)?;
         self.counts.barriers += 1;
         Some(barrier)
@@ -200,7 +200,6 @@ impl Recorder {
     }
 
     /// Places any barrier that a transfer with these accesses needs. The list is recording.
-    #[inline]
     pub fn before_transfer(&mut self, accesses: &[Access]) {
         if let Some(barrier) = self.state.plan(Work::TRANSFER, Listing::Complete, accesses) {
             // SAFETY: the list is recording, outside any pass.

@@ -1,25 +1,20 @@
-//! Making a bind group, by name or by number.
+//! Collecting the resources of a bind group, by name or by number, and finding the group that has them.
 
-use std::hash::{BuildHasher, Hasher};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::fast::FixedState;
-use smallvec::SmallVec;
 
-use super::member::{Identity, Slot};
+use super::member::{Identity, Kind};
 use super::short_list::ShortList;
-use super::{BindGroup, GroupInner, Held, Member, Owner, Plain, Request};
-use crate::device::gpu::within;
-use crate::device::layout::{Layout, Signature};
+use super::{BindGroup, GroupInner, Owner};
+use crate::device::layout::Layout;
 use crate::device::lifetime::Shared;
 use crate::device::pipeline::{Declared, PipelineInner};
-use crate::device::{Buffer, BufferSlice, Device, GroupLayout, Pipeline, Sampler, Texture, TextureView, ViewDesc};
+use crate::device::{Buffer, BufferSlice, Device, GroupLayout, Pipeline, Sampler, Texture, TextureView};
 use crate::error::{Subject, error, require};
-use crate::{Aspect, BindingType, BufferUsage, Error, LayoutEntry, Result, SampleType};
-
-/// How many groups are made between two looks at what the GPU has finished.
-const POLL_INTERVAL: u64 = 1024;
+use crate::{BindingType, BufferUsage, Error, LayoutEntry, Result};
 
 /// Something to bind. References to each of these convert into it.
 #[derive(Clone, Copy, Debug)]
@@ -37,10 +32,20 @@ pub enum Resource<'a> {
     Sampler(&'a Sampler),
 }
 
-impl<'a> Resource<'a> {
-    fn owner(self) -> Option<&'a Owner> {
+/// A [`Resource`] without its range, which fits in two registers.
+#[derive(Clone, Copy)]
+pub(super) enum Handle<'a> {
+    Buffer(&'a Buffer),
+    Texture(&'a Texture),
+    View(&'a TextureView),
+    Sampler(&'a Sampler),
+}
+
+impl<'a> Handle<'a> {
+    #[inline]
+    pub fn owner(self) -> Option<&'a Owner> {
         match self {
-            Self::Buffer(buffer) | Self::Slice(BufferSlice { buffer, .. }) => Some(&buffer.owner),
+            Self::Buffer(buffer) => Some(&buffer.owner),
             Self::Texture(texture) | Self::View(TextureView { texture, .. }) => Some(&texture.owner),
             Self::Sampler(_) => None,
         }
@@ -55,6 +60,16 @@ pub enum BindingKey<'a> {
     Name(&'a str),
     /// Its `@binding` number.
     Number(u32),
+}
+
+impl BindingKey<'_> {
+    #[inline(always)]
+    pub(crate) fn names(self, declared: &Declared) -> bool {
+        match self {
+            Self::Name(name) => declared.binding.name == name,
+            Self::Number(number) => declared.binding.binding == number,
+        }
+    }
 }
 
 macro_rules! conversions {
@@ -79,16 +94,34 @@ conversions! {
 }
 
 #[derive(Clone, Copy)]
-enum Source<'a> {
+pub(super) enum Source<'a> {
     Pipeline(&'a PipelineInner),
     Layout(&'a Arc<Layout>),
 }
 
+/// What a resource is bound to.
 #[derive(Clone, Copy)]
-struct Given<'a> {
-    identity: Identity,
-    resource: Resource<'a>,
-    declared: Option<&'a Declared>,
+pub(super) enum Target<'a> {
+    Declared(&'a Declared),
+    /// An entry of an explicit layout that no shader declares.
+    Entry(&'a LayoutEntry),
+}
+
+impl Target<'_> {
+    #[inline(always)]
+    pub fn ty(self) -> BindingType {
+        match self {
+            Self::Declared(declared) => declared.binding.ty,
+            Self::Entry(entry) => entry.ty,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    pub identity: Identity,
+    pub handle: Handle<'a>,
+    pub target: Target<'a>,
 }
 
 /// Collects the resources of a bind group. The first mistake is kept for [`GroupBuilder::build`].
@@ -97,27 +130,31 @@ struct Given<'a> {
 /// [supply for each draw](crate::Uniforms). Bindings that the shader declares but does not use may
 /// be bound or left out.
 pub struct GroupBuilder<'a> {
-    device: &'a Device,
-    source: Source<'a>,
-    index: u32,
-    label: &'a str,
+    pub(super) device: &'a Device,
+    pub(super) source: Source<'a>,
+    pub(super) index: u32,
+    pub(super) label: &'a str,
     /// In rising order of binding.
-    given: ShortList<Given<'a>>,
+    pub(super) given: ShortList<Given<'a>>,
+    /// The group's variables from the last that was given on. Most callers bind the first of them next.
+    expected: &'a [Declared],
+    hash: u64,
     error: Option<Error>,
 }
 
 impl Pipeline {
     /// Starts a bind group for `@group(index)`.
-    #[inline]
+    #[inline(always)]
     pub fn group(&self, index: u32) -> GroupBuilder<'_> {
         GroupBuilder::new(&self.device, Source::Pipeline(&self.inner), index)
     }
 }
 
 impl<'a> GroupBuilder<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(device: &'a Device, source: Source<'a>, index: u32) -> Self {
-        Self { device, source, index, label: "", given: ShortList::new(), error: None }
+        let expected = if let Source::Pipeline(pipeline) = source { pipeline.bindings.in_group(index) } else { &[] };
+        Self { device, source, index, label: "", given: ShortList::new(), expected, hash: 0, error: None }
     }
 
     pub(crate) fn for_layout(layout: &'a GroupLayout, index: u32) -> Self {
@@ -133,7 +170,21 @@ impl<'a> GroupBuilder<'a> {
     /// Binds a resource.
     #[inline(always)]
     pub fn bind<'k>(&mut self, key: impl Into<BindingKey<'k>>, resource: impl Into<Resource<'a>>) -> &mut Self {
-        self.add(key.into(), resource.into(), false)
+        // Inlined, so that a literal name and the kind of resource are known where they are compared.
+        let (key, resource) = (key.into(), resource.into());
+        if let [next, rest @ ..] = self.expected
+            && next.is_first
+            && key.names(next)
+            && self.given.has_room()
+            && !matches!(resource, Resource::Slice(slice) if !slice.is_in_range())
+        {
+            self.expected = rest;
+            let given = self.identify(Target::Declared(next), resource);
+            self.hash = self.hash.wrapping_add(given.identity.hash());
+            self.given.push(given);
+            return self;
+        }
+        self.add(key, resource, false)
     }
 
     /// Binds a window onto a buffer, which [`RenderPass::group_at`](crate::RenderPass::group_at)
@@ -142,8 +193,7 @@ impl<'a> GroupBuilder<'a> {
         self.add(key.into(), buffer.into(), true)
     }
 
-    // Inlined, so that a literal name and the kind of resource are known where they are compared.
-    #[inline(always)]
+    #[inline(never)]
     fn add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> &mut Self {
         if let Err(error) = self.try_add(key, resource, dynamic) {
             self.error.get_or_insert(error);
@@ -151,78 +201,78 @@ impl<'a> GroupBuilder<'a> {
         self
     }
 
-    fn subject(&self) -> Subject<'a> {
+    pub(super) fn subject(&self) -> Subject<'a> {
         Subject("bind group", self.label)
     }
 
+    /// A slice is in range. This follows no pointer of the resource's, since only a group that has
+    /// to be made checks more: one that is found was made from the same, and was checked then.
     #[inline(always)]
-    fn try_add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> Result<()> {
-        const CALL: &str = "bind";
-        let (gpu, (binding, ty, declared)) = (self.device.gpu(), self.find(key)?);
-        let (resource_id, part) = match resource {
+    fn identify(&self, target: Target<'a>, resource: Resource<'a>) -> Given<'a> {
+        let (handle, address, part) = match resource {
             Resource::Buffer(buffer) => {
-                let inner = buffer.slice(..).check(gpu, CALL, BufferUsage::empty())?;
-                let size = match (declared, ty) {
-                    (Some(declared), _) if dynamic => inner.size.min(declared.binding.min_size.next_multiple_of(4)),
+                let size = match target.ty() {
                     // No uniform is larger than the limit, so nothing past it could be read.
-                    (_, BindingType::Uniform { .. }) => inner.size.min(gpu.limits().max_uniform_binding_size),
-                    _ => inner.size.next_multiple_of(4),
+                    BindingType::Uniform { .. } => buffer.size().min(self.device.limits().max_uniform_binding_size),
+                    _ => buffer.size().next_multiple_of(4),
                 };
-                (inner.id, [0, size])
+                (Handle::Buffer(buffer), buffer.inner.address(), [0, size])
             }
-            Resource::Slice(slice) => (slice.check(gpu, CALL, BufferUsage::empty())?.id, [slice.start, slice.len()]),
-            Resource::Texture(texture) | Resource::View(TextureView { texture, .. }) => {
-                gpu.require_own(CALL, texture.inner.device, texture.label())?;
-                (texture.inner.id, [if let Resource::View(view) = resource { view.inner.id } else { 0 }, 0])
+            Resource::Slice(slice) => {
+                (Handle::Buffer(slice.buffer), slice.buffer.inner.address(), [slice.start, slice.len()])
             }
-            Resource::Sampler(sampler) => {
-                gpu.require_own("bind sampler", sampler.inner.device, "")?;
-                (sampler.inner.id, [0, 0])
+            Resource::Texture(texture) => (Handle::Texture(texture), texture.inner.address(), [0, 0]),
+            Resource::View(view) => {
+                (Handle::View(view), view.texture.inner.address(), [Arc::as_ptr(&view.inner).addr() as u64, 0])
             }
+            Resource::Sampler(sampler) => (Handle::Sampler(sampler), sampler.inner.address(), [0, 0]),
         };
-        let given =
-            Given { identity: Identity { binding, ty, dynamic, resource: resource_id, part }, resource, declared };
-        if !dynamic && self.given.last().is_none_or(|last| last.identity.binding < binding) {
-            self.given.push(given);
-            return Ok(());
-        }
-        self.insert(key, given)
+        let (binding, kind) = match target {
+            Target::Declared(declared) => (declared.binding.binding, declared.kind),
+            Target::Entry(entry) => (entry.binding, Kind::new(entry.ty)),
+        };
+        Given { identity: Identity { binding, kind, address, part }, handle, target }
     }
 
-    #[inline(never)]
-    fn insert(&mut self, key: BindingKey, given: Given<'a>) -> Result<()> {
-        let Identity { binding, dynamic, .. } = given.identity;
-        require!(!dynamic || matches!(given.resource, Resource::Buffer(_) | Resource::Slice(_)), BindingType, self.subject(),
-            "binding {binding} is given to `bind_dynamic`, but is not a buffer."; "Use `bind`.");
+    fn try_add(&mut self, key: BindingKey, resource: Resource<'a>, dynamic: bool) -> Result<()> {
+        let target = self.find(key)?;
+        if let Resource::Slice(slice) = resource {
+            slice.check(self.device.gpu(), "bind", BufferUsage::empty())?;
+        }
+        let mut given = self.identify(target, resource);
+        let binding = given.identity.binding;
+        if dynamic {
+            require!(matches!(resource, Resource::Buffer(_) | Resource::Slice(_)), BindingType, self.subject(),
+                "binding {binding} is given to `bind_dynamic`, but is not a buffer."; "Use `bind`.");
+            given.identity.kind = given.identity.kind.dynamic();
+            if let (Resource::Buffer(buffer), Target::Declared(declared)) = (resource, given.target) {
+                given.identity.part[1] = buffer.size().min(declared.binding.min_size.next_multiple_of(4));
+            }
+        }
         let Err(position) = self.given.binary_search_by_key(&binding, |given| given.identity.binding) else {
             return Err(
                 error!(DuplicateBinding, self.subject(), "binding {binding} ({key:?}) is bound twice."; "Bind it once."),
             );
         };
         self.given.insert(position, given);
+        self.hash = self.hash.wrapping_add(given.identity.hash());
+        self.expected = &self.expected[self.expected.partition_point(|declared| declared.binding.binding <= binding)..];
         Ok(())
     }
 
-    /// The number and type of a binding, with its declaration if there is one.
-    #[inline(always)]
-    fn find(&self, key: BindingKey) -> Result<(u32, BindingType, Option<&'a Declared>)> {
+    fn find(&self, key: BindingKey) -> Result<Target<'a>> {
         if let Source::Pipeline(pipeline) = self.source
             && let Some(declared) = pipeline.bindings.find(self.index, key)
         {
-            return Ok((declared.binding.binding, declared.binding.ty, Some(declared)));
+            return Ok(Target::Declared(declared));
         }
-        self.find_in_layout(key).map(|entry| (entry.binding, entry.ty, None))
-    }
-
-    #[inline(never)]
-    fn find_in_layout(&self, key: BindingKey) -> Result<&'a LayoutEntry> {
         let layout = match self.source {
             Source::Pipeline(pipeline) => pipeline.bindings.explicit(self.index),
             Source::Layout(layout) => Some(layout),
         };
         let entry =
             if let BindingKey::Number(number) = key { layout.and_then(|layout| layout.entry(number)) } else { None };
-        entry.ok_or_else(|| match self.source {
+        entry.map(Target::Entry).ok_or_else(|| match self.source {
             Source::Pipeline(pipeline) => pipeline.bindings.unknown(self.subject(), self.index, key),
             Source::Layout(layout) => {
                 let numbers: Vec<u32> = layout.entries.iter().map(|entry| entry.binding).collect();
@@ -232,174 +282,47 @@ impl<'a> GroupBuilder<'a> {
     }
 
     /// The group. Asking again for the same resources gives the same group, at the cost of a lookup.
+    #[inline(always)]
     pub fn build(&mut self) -> Result<BindGroup> {
+        let inner = self.find_or_make()?;
+        Ok(BindGroup { plain: inner.plain, has_uses: inner.has_uses, inner, index: self.index })
+    }
+
+    fn find_or_make(&self) -> Result<Shared<GroupInner>> {
         if let Some(error) = &self.error {
             return Err(error.clone());
         }
-        let groups = u64::from(self.index) + 1;
-        within(self.subject(), "one more than its index", groups, "max_groups", self.device.limits().max_groups)?;
-
-        let mut hasher = FixedState::default().build_hasher();
-        for Given { identity, .. } in self.given.iter() {
-            hasher.write_u128(
-                u128::from(identity.resource ^ u64::from(identity.binding) << 48) << 64
-                    | u128::from(identity.part[0] ^ identity.part[1] << 32),
-            );
-        }
+        let mut hash = self.hash;
         if !self.label.is_empty() {
-            hasher.write(self.label.as_bytes());
+            hash ^= FixedState::default().hash_one(self.label);
         }
-        let hash = hasher.finish();
-        let matches = |group: &GroupInner| {
-            group.members.len() == self.given.len()
-                && group.members.iter().zip(self.given.iter()).all(|(member, given)| member.identity == given.identity)
-                && group.label.len() == self.label.len()
-                && (self.label.is_empty() || *group.label == *self.label)
-        };
-        let owners = self.given.iter().filter_map(|given| given.resource.owner());
-        let inner = self.device.0.groups.get_or_make(hash, matches, owners, |id| self.make(id))?;
-
+        let found = self.device.0.groups.get(
+            hash,
+            #[inline(always)]
+            |group| self.matches(group),
+        );
         // A group that was made for another pipeline has yet to be checked against this one.
-        let signature = match self.source {
-            Source::Pipeline(pipeline) if !inner.needs_variant => pipeline.base.groups[self.index as usize].as_ref(),
-            _ => None,
-        };
-        if signature.is_none_or(|signature| signature.id != inner.checked.load(Relaxed)) {
-            self.recheck(&inner)?;
+        match found {
+            Ok(group) if self.has_checked(&group) => Ok(group),
+            found => self.finish(hash, found),
         }
-        let has_uses = inner.first.as_ref().is_some_and(|first| !first.uses.is_empty());
-        Ok(BindGroup { plain: inner.plain, has_uses, inner, index: self.index })
     }
 
-    #[inline(never)]
-    fn recheck(&self, group: &GroupInner) -> Result<Option<()>> {
-        self.with_request(&group.members, group.needs_variant, |request| {
-            request.check(self.label, &group.members, &[])?;
-            group.checked.store(request.signature.id, Relaxed);
-            Ok(())
-        })
+    #[inline(always)]
+    pub(super) fn matches(&self, group: &GroupInner) -> bool {
+        let (members, given) = (&*group.members, &*self.given);
+        members.len() == given.len()
+            && members.iter().zip(given).all(|(member, given)| member.identity.difference(&given.identity) == 0)
+            && group.label.len() == self.label.len()
+            && (self.label.is_empty() || *group.label == *self.label)
     }
 
-    /// Calls `then` with what the source asks of the group, unless it uses nothing in it.
-    #[inline]
-    fn with_request<T>(
-        &self,
-        members: &[Member],
-        needs_variant: bool,
-        then: impl FnOnce(&Request) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let (gpu, index) = (&**self.device.gpu(), self.index);
-        let interned: Arc<Signature>;
-        let (signature, names) = match self.source {
-            Source::Pipeline(pipeline) => {
-                let member = |group, binding| Member::find(members, binding).filter(|_| group == index);
-                let compiled = if needs_variant { pipeline.variant(gpu, &member)? } else { &pipeline.base };
-                (compiled.groups[index as usize].as_deref(), Some(&pipeline.bindings))
-            }
-            Source::Layout(layout) => {
-                interned = gpu.signature(layout.clone(), layout.entries.iter().map(|_| 0).collect())?;
-                (Some(&*interned).filter(|_| !layout.entries.is_empty()), None)
-            }
-        };
-        signature.map(|signature| then(&Request { gpu, signature, index, names })).transpose()
-    }
-
-    #[inline(never)]
-    fn make(&self, id: u64) -> Result<Shared<GroupInner>> {
-        // Evicted groups wait for the work in flight, which a program that only makes groups never retires.
-        if id.is_multiple_of(POLL_INTERVAL) {
-            self.device.0.queue.poll()?;
-        }
-        for given in self.given.iter() {
-            if let Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) = given.resource {
-                // Each is about to be touched, and their misses can overlap.
-                buffer.inner.prefetch();
-                buffer.hot.raw.prefetch();
-                crate::prefetch::prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
-            }
-        }
-        let gpu = self.device.gpu();
-        let empty = || GroupInner {
-            plain: None,
-            first: None,
-            device: gpu.id,
-            id,
-            needs_variant: false,
-            checked: AtomicU64::new(0),
-            more: OnceLock::new(),
-            members: SmallVec::new(),
-            label: self.label.into(),
-        };
-        Shared::build(gpu, empty, |group| self.fill(group))
-    }
-
-    #[inline]
-    fn fill(&self, group: &mut GroupInner) -> Result<()> {
-        let (gpu, mut is_plain) = (self.device.gpu(), true);
-        for given in self.given.iter() {
-            group.members.push(Member { identity: given.identity, held: self.hold(given)? });
-            let member = &group.members[group.members.len() - 1];
-            // A binding that this pipeline does not use is checked too, since another may use it.
-            if let Some(declared) = given.declared.filter(|declared| declared.stages.is_empty()) {
-                let slot = Slot { group: self.subject(), describe: &|f| write!(f, "{declared}") };
-                member.check(gpu, declared.loosest_type(), 0, &slot)?;
-            }
-            is_plain &= !given.identity.dynamic;
-            group.needs_variant |= match given.identity.ty {
-                BindingType::Storage { .. } => given.identity.dynamic,
-                BindingType::Texture { sample: SampleType::Float | SampleType::UnfilterableFloat, .. } => {
-                    member.is_unfilterable(gpu)
-                }
-                _ => false,
-            };
-        }
-
-        self.with_request(&group.members, group.needs_variant, |request| {
-            let complete = request.check(self.label, &group.members, &[])?;
-            *group.checked.get_mut() = request.signature.id;
-            // A layout's signature knows no sizes, so no pipeline would ever ask for its native group.
-            if complete && request.names.is_some() {
-                // SAFETY: the members have just been checked.
-                let first = group.first.insert(unsafe { request.create_checked(self.label, &group.members, None) }?);
-                if is_plain && !group.needs_variant && !first.conflicts() {
-                    group.plain = Some(Plain { raw: first.raw, signature: first.signature });
-                }
-            }
-            Ok(())
-        })
-        .map(drop)
-    }
-
-    #[inline]
-    fn hold(&self, given: &Given) -> Result<Held> {
-        Ok(match given.resource {
-            Resource::Buffer(buffer) | Resource::Slice(BufferSlice { buffer, .. }) => {
-                Held::Buffer(buffer.inner.clone())
-            }
-            Resource::Texture(texture) => {
-                let gpu = self.device.gpu();
-                // Where the declared view cannot be had, the check of the default one says why.
-                let declared = texture.inner.view(gpu, &view_for(texture, given.identity.ty));
-                Held::View(texture.inner.clone(), declared.or_else(|_| texture.inner.view(gpu, &ViewDesc::new()))?)
-            }
-            Resource::View(view) => Held::View(view.texture.inner.clone(), view.inner.clone()),
-            Resource::Sampler(sampler) => Held::Sampler(sampler.inner.clone()),
-        })
-    }
-}
-
-/// The view of a whole texture that a binding of type `ty` wants.
-fn view_for(texture: &Texture, ty: BindingType) -> ViewDesc {
-    let aspect = |sample| match sample {
-        SampleType::Uint if texture.format().has_stencil() => Aspect::Stencil,
-        _ if texture.format().has_depth() => Aspect::Depth,
-        _ => Aspect::All,
-    };
-    match ty {
-        BindingType::Texture { dimension, sample } => ViewDesc::new().dimension(dimension).aspect(aspect(sample)),
-        BindingType::MultisampledTexture { sample } => ViewDesc::new().aspect(aspect(sample)),
-        BindingType::StorageTexture { dimension, .. } => ViewDesc::new().dimension(dimension).mip(0),
-        _ => ViewDesc::new(),
+    /// Whether the group was last checked against what the source asks of it.
+    #[inline(always)]
+    pub(super) fn has_checked(&self, group: &GroupInner) -> bool {
+        let Source::Pipeline(pipeline) = self.source else { return false };
+        let signature = pipeline.base.groups.get(self.index as usize).and_then(Option::as_ref);
+        !group.needs_variant && signature.is_some_and(|signature| signature.id == group.checked.load(Relaxed))
     }
 }
 

@@ -4,25 +4,30 @@
 //! when the user's last handle to one goes, nobody can ask for it again, and its groups are evicted.
 //!
 //! Groups sit in a ring, and a new one takes the place of the oldest that has not been asked for
-//! again. So under churn, groups are freed in the order they were made, and both our memory and the
-//! driver's are walked from front to back. Freeing them in hash order is several times slower.
+//! again. Once the ring is full, the program is likely to be making groups that it uses once, and
+//! holding those would only scatter our memory and the driver's. So a new group is then on trial: it
+//! is let go after a few more have come, unless it has been asked for again. Its hash stays in the
+//! ring, and if it is asked for later after all, it is made again and kept.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashTable;
-use parking_lot::Mutex;
+use smallvec::SmallVec;
 
-use super::{GroupInner, Held};
+use super::GroupInner;
+use crate::brief_lock::BriefLock;
 use crate::device::Device;
 use crate::device::gpu::fresh_id;
-use crate::device::lifetime::Shared;
+use crate::device::lifetime::{Shared, Stock};
 use crate::device::mips::Chain;
+use crate::prefetch::prefetch;
 
 /// The places in the ring that one bit of [`Owner::segments`] stands for.
 const SEGMENT: usize = 256;
 /// The most groups that are cached.
 const CAPACITY: usize = SEGMENT * u64::BITS as usize;
+/// How many groups are on trial at once.
+const TRIALS: usize = 256;
 
 /// What the user's handles to a buffer or texture share, and bind groups do not hold.
 pub(crate) struct Owner {
@@ -46,15 +51,20 @@ impl Drop for Owner {
         if segments == 0 {
             return;
         }
-        let holds_it = |entry: &Entry| {
-            entry.resources & bit_of(id) != 0 && entry.group.members.iter().any(|member| member.identity.resource == id)
-        };
-        let mut ring = self.device.0.groups.0.lock();
+        let holds_it = |group: &Stock<GroupInner>| group.members.iter().any(|member| member.resource() == id);
         while segments != 0 {
             let start = segments.trailing_zeros() as usize * SEGMENT;
-            for place in start..ring.entries.len().min(start + SEGMENT) {
-                if ring.entries[place].as_ref().is_some_and(holds_it) {
-                    ring.evict(place);
+            // Declared first, so that they are freed once the lock is let go.
+            let mut evicted = SmallVec::<[_; 4]>::new();
+            let mut ring = self.device.0.groups.0.lock();
+            let places = start..ring.filters.len().min(start + SEGMENT);
+            let any = ring.filters.get(places.clone()).unwrap_or_default().iter().fold(0, |any, filter| any | filter);
+            if any & bit_of(id) != 0 {
+                for place in places {
+                    if ring.filters[place] & bit_of(id) != 0 && ring.entries[place].group.as_ref().is_some_and(holds_it)
+                    {
+                        evicted.push(ring.evict(place));
+                    }
                 }
             }
             segments &= segments - 1;
@@ -66,93 +76,156 @@ fn bit_of(resource: u64) -> u64 {
     1 << (resource % 64)
 }
 
-struct Entry {
-    hash: u64,
-    /// A filter of its resources' ids, so that eviction need not visit most groups.
-    resources: u64,
-    /// Whether it has been asked for since the hand last passed it.
-    wanted: bool,
-    group: Shared<GroupInner>,
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Standing {
+    /// The place is free, and is in no bucket.
+    #[default]
+    Vacant,
+    Kept,
+    /// It has been asked for since the hand last passed it.
+    Wanted,
+    /// It is on trial, or has been let go and has left only its hash.
+    Doubtful,
 }
 
 #[derive(Default)]
+struct Entry {
+    /// No two entries have the same.
+    hash: u64,
+    group: Option<Stock<GroupInner>>,
+    standing: Standing,
+    /// The next place in its bucket.
+    next: u16,
+}
+
+/// Ends the chain of a bucket.
+const NO_PLACE: u16 = u16::MAX;
+const BUCKETS: usize = 2 * CAPACITY;
+
 struct Ring {
-    entries: Vec<Option<Entry>>,
-    /// The place of each entry, by its hash.
-    places: HashTable<u16>,
+    entries: Vec<Entry>,
+    /// For each entry, a filter of its group's resources, so that dropping one need not visit most groups.
+    filters: Vec<u64>,
+    /// The first place of each bucket of hashes. Empty until there is an entry.
+    buckets: Vec<u16>,
+    /// The entries that are not vacant.
+    len: usize,
     /// The next place to fill.
     hand: usize,
-    inserted: u64,
+    /// The places that were last given to groups on trial, and which of them is the oldest.
+    trials: ([u16; TRIALS], usize),
     hits: u64,
     misses: u64,
 }
 
-impl Ring {
-    #[inline(always)]
-    fn find(&mut self, hash: u64, matches: &impl Fn(&GroupInner) -> bool) -> Option<Shared<GroupInner>> {
-        let is_it = |entry: &Entry| entry.hash == hash && matches(&entry.group);
-        let place = *self.places.find(hash, |place| self.entries[usize::from(*place)].as_ref().is_some_and(is_it))?;
-        let entry = self.entries[usize::from(place)].as_mut()?;
-        entry.wanted = true;
-        self.hits += 1;
-        Some(entry.group.clone())
-    }
-
-    fn evict(&mut self, place: usize) -> Option<Entry> {
-        let entry = self.entries[place].take()?;
-        if let Ok(found) = self.places.find_entry(entry.hash, |other| usize::from(*other) == place) {
-            found.remove();
-        }
-        Some(entry)
-    }
-
-    /// Puts `entry` in the ring. Returns its place, and the entry that had it.
-    fn insert(&mut self, entry: Entry) -> (usize, Option<Entry>) {
-        // The ring grows until it is full, unless half of it has been emptied.
-        let len = self.entries.len();
-        let sparse = self.places.len() < len / 2;
-        let place = loop {
-            if self.hand == len && (len == CAPACITY || sparse) {
-                self.hand = 0;
-            }
-            self.hand += 1;
-            match self.entries.get_mut(self.hand - 1) {
-                None => break self.entries.len(),
-                Some(Some(_)) if len < CAPACITY => {}
-                Some(Some(Entry { wanted: wanted @ true, .. })) => *wanted = false,
-                Some(_) => break self.hand - 1,
-            }
-        };
-        if place == len {
-            self.entries.push(None);
-        }
-        let (hash, evicted) = (entry.hash, self.evict(place));
-        self.entries[place] = Some(entry);
-        let hash_of = |place: &u16| self.entries[usize::from(*place)].as_ref().map_or(0, |entry| entry.hash);
-        // Kept at most half full, a table under churn has short probes and leaves no tombstones.
-        self.places.reserve(self.places.len(), hash_of);
-        self.places.insert_unique(hash, place as u16, hash_of);
-        self.prefetch_victims();
-        (place, evicted)
-    }
-
-    /// The groups that go next have long left the CPU's caches, and freeing one follows two pointers in turn.
-    #[inline]
-    fn prefetch_victims(&self) {
-        if let Some([Some(next), _, Some(later), ..]) = self.entries.get(self.hand..) {
-            later.group.prefetch();
-            next.group.first.iter().for_each(|first| first.raw.prefetch());
-            for member in &next.group.members {
-                if let Held::Buffer(buffer) = &member.held {
-                    buffer.prefetch();
-                }
-            }
+impl Default for Ring {
+    fn default() -> Self {
+        let trials = ([NO_PLACE; TRIALS], 0);
+        Self {
+            entries: Vec::new(),
+            filters: Vec::new(),
+            buckets: Vec::new(),
+            len: 0,
+            hand: 0,
+            trials,
+            hits: 0,
+            misses: 0,
         }
     }
 }
 
+impl Ring {
+    #[inline(always)]
+    fn place_of(&self, hash: u64) -> Option<usize> {
+        let mut place = usize::from(*self.buckets.get(hash as usize % BUCKETS)?);
+        loop {
+            let entry = self.entries.get(place)?;
+            if entry.hash == hash {
+                return Some(place);
+            }
+            place = entry.next.into();
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, place: usize, matches: impl Fn(&GroupInner) -> bool) -> Option<Shared<GroupInner>> {
+        let Entry { group: Some(group), standing, .. } = &mut self.entries[place] else { return None };
+        if !matches(group) {
+            return None;
+        }
+        *standing = Standing::Wanted;
+        self.hits += 1;
+        Some(group.take())
+    }
+
+    #[inline]
+    fn evict(&mut self, place: usize) -> Option<Stock<GroupInner>> {
+        let Entry { hash, next, standing, .. } = self.entries[place];
+        if standing != Standing::Vacant {
+            let mut link = &mut self.buckets[hash as usize % BUCKETS];
+            while usize::from(*link) != place {
+                let earlier = usize::from(*link);
+                link = &mut self.entries[earlier].next;
+            }
+            *link = next;
+            self.len -= 1;
+        }
+        (self.entries[place].standing, self.filters[place]) = (Standing::Vacant, 0);
+        self.entries[place].group.take()
+    }
+
+    /// The place for a new group. The ring grows until it is full, unless half of it has been emptied.
+    #[inline]
+    fn advance(&mut self) -> usize {
+        let len = self.entries.len();
+        loop {
+            if self.hand == len && (len == CAPACITY || self.len < len / 2) {
+                self.hand = 0;
+            }
+            let place = self.hand;
+            self.hand += 1;
+            let Some(Entry { standing, .. }) = self.entries.get_mut(place) else {
+                self.buckets.resize(BUCKETS, NO_PLACE);
+                self.entries.push(Entry::default());
+                self.filters.push(0);
+                return place;
+            };
+            match standing {
+                Standing::Vacant => return place,
+                _ if len < CAPACITY => {}
+                Standing::Wanted => *standing = Standing::Kept,
+                Standing::Kept | Standing::Doubtful => return place,
+            }
+        }
+    }
+
+    /// Gives a new hash a place. Returns that, and the groups that have made way.
+    #[inline]
+    fn add(&mut self, hash: u64) -> (usize, [Option<Stock<GroupInner>>; 2]) {
+        let place = self.advance();
+        let is_full = self.entries[place].standing != Standing::Vacant;
+        let (evicted, mut let_go) = (self.evict(place), None);
+        if is_full {
+            let (trials, turn) = &mut self.trials;
+            *turn = (*turn + 1) % TRIALS;
+            let oldest = std::mem::replace(&mut trials[*turn], place as u16);
+            if let Some(Entry { standing: Standing::Doubtful, group, .. }) = self.entries.get_mut(usize::from(oldest)) {
+                (let_go, self.filters[usize::from(oldest)]) = (group.take(), 0);
+            }
+        }
+        let entry = &mut self.entries[place];
+        (entry.hash, entry.standing) = (hash, if is_full { Standing::Doubtful } else { Standing::Kept });
+        entry.next = std::mem::replace(&mut self.buckets[hash as usize % BUCKETS], place as u16);
+        self.len += 1;
+        if let Some(victim) = self.entries.get(self.hand) {
+            prefetch(std::ptr::from_ref(&self.buckets[victim.hash as usize % BUCKETS]).addr(), 1);
+        }
+        (place, [evicted, let_go])
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct GroupCache(Mutex<Ring>);
+pub(crate) struct GroupCache(BriefLock<Ring>);
 
 pub(crate) struct CacheCounts {
     pub hits: u64,
@@ -161,50 +234,61 @@ pub(crate) struct CacheCounts {
 }
 
 impl GroupCache {
-    /// The group with this hash that `matches`, or else the one that `make` gives, which holds the
-    /// resources of `owners`. `make` is given a number that no other group of the device has, never 0.
-    #[inline]
-    pub fn get_or_make<'a>(
-        &self,
-        hash: u64,
-        matches: impl Fn(&GroupInner) -> bool,
-        owners: impl Iterator<Item = &'a Owner>,
-        make: impl FnOnce(u64) -> crate::Result<Shared<GroupInner>>,
-    ) -> crate::Result<Shared<GroupInner>> {
+    /// The group with this hash that `matches`, or else a number that no group of the device has had, never 0.
+    #[inline(always)]
+    pub fn get(&self, hash: u64, matches: impl Fn(&GroupInner) -> bool) -> Result<Shared<GroupInner>, u64> {
         let mut ring = self.0.lock();
-        if let Some(group) = ring.find(hash, &matches) {
-            return Ok(group);
-        }
-        ring.misses += 1;
-        let (id, inserted) = (ring.misses, ring.inserted);
-        drop(ring);
-        let group = make(id)?;
-
-        let mut ring = self.0.lock();
-        // Another thread may have made it meanwhile.
-        if ring.inserted != inserted
-            && let Some(group) = ring.find(hash, &matches)
+        if let Some(place) = ring.place_of(hash)
+            && let Some(group) = ring.take(place, matches)
         {
             return Ok(group);
         }
-        ring.inserted += 1;
-        let resources = group.members.iter().fold(0, |bits, member| bits | bit_of(member.identity.resource));
-        let (place, evicted) = ring.insert(Entry { hash, resources, wanted: false, group: group.clone() });
+        ring.misses += 1;
+        Err(ring.misses)
+    }
+
+    /// Adds a group that holds the resources of `owners`, and returns it or an equal one that
+    /// another thread has made meanwhile.
+    #[inline]
+    pub fn insert<'a>(
+        &self,
+        hash: u64,
+        matches: impl Fn(&GroupInner) -> bool,
+        mut group: Stock<GroupInner>,
+        owners: impl Iterator<Item = &'a Owner> + Clone,
+    ) -> Shared<GroupInner> {
+        let (shared, resources) = (group.take(), owners.clone().fold(0, |bits, owner| bits | bit_of(owner.id)));
+        let mut ring = self.0.lock();
+        let (place, evicted) = match ring.place_of(hash) {
+            None => ring.add(hash),
+            Some(place) => {
+                if let Some(other) = ring.take(place, matches) {
+                    drop(ring);
+                    return other;
+                }
+                // It was let go and is wanted after all, or else another group has the same hash.
+                ring.entries[place].standing = Standing::Wanted;
+                (place, [ring.entries[place].group.take(), None])
+            }
+        };
+        (ring.filters[place], ring.entries[place].group) = (resources, Some(group));
         owners.for_each(|owner| owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed));
         drop(ring);
         drop(evicted);
-        Ok(group)
+        shared
     }
 
     pub fn clear(&self) {
         let mut ring = self.0.lock();
-        ring.places.clear();
-        ring.entries.clear();
-        ring.hand = 0;
+        let emptied = Ring { hits: ring.hits, misses: ring.misses, ..Ring::default() };
+        let old = std::mem::replace(&mut *ring, emptied);
+        drop(ring);
+        drop(old);
     }
 
     pub fn counts(&self) -> CacheCounts {
         let ring = self.0.lock();
-        CacheCounts { hits: ring.hits, misses: ring.misses, len: ring.places.len() as u64 }
+        let len = ring.entries.iter().filter(|entry| entry.group.is_some()).count() as u64;
+        CacheCounts { hits: ring.hits, misses: ring.misses, len }
     }
 }

@@ -18,18 +18,76 @@ use crate::{
 };
 
 /// What tells one member from another, so that the cache need not touch the resource.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Identity {
     pub binding: u32,
-    /// The type that it was bound as, which decides the view of a whole texture.
-    pub ty: BindingType,
-    /// Whether the pass gives it an offset.
-    pub dynamic: bool,
-    /// The buffer, texture or sampler.
-    pub resource: u64,
-    /// A buffer's offset and size, or the id of a view that the user chose.
+    /// The type that it was bound as, which decides the view of a whole texture, and `dynamic`.
+    pub kind: Kind,
+    /// Of the buffer, texture or sampler. A group holds those, so no other can come to have it.
+    pub address: usize,
+    /// A buffer's offset and size, or the address of a view that the user chose.
     pub part: [u64; 2],
 }
+
+impl Identity {
+    /// 0 only if the two are the same.
+    #[inline(always)]
+    pub fn difference(&self, other: &Self) -> u64 {
+        (self.slot() ^ other.slot())
+            | (self.address ^ other.address) as u64
+            | (self.part[0] ^ other.part[0])
+            | (self.part[1] ^ other.part[1])
+    }
+
+    /// A group's hash is the sum of its members', so the order in which they are bound does not matter.
+    #[inline(always)]
+    pub fn hash(&self) -> u64 {
+        let place = self.part[0] ^ self.part[1].rotate_left(32) ^ self.slot().rotate_left(48);
+        let product =
+            u128::from(self.address as u64 ^ 0x243f_6a88_85a3_08d3) * u128::from(place ^ 0x9e37_79b9_7f4a_7c15);
+        product as u64 ^ (product >> 64) as u64
+    }
+
+    #[inline(always)]
+    fn slot(&self) -> u64 {
+        u64::from(self.binding) | u64::from(self.kind.0) << 32
+    }
+
+    /// Whether the pass gives it an offset.
+    #[inline]
+    pub fn is_dynamic(&self) -> bool {
+        self.kind.0 & Kind::DYNAMIC != 0
+    }
+}
+
+/// A [`BindingType`] as a number, which is quicker to compare.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind(u32);
+
+impl Kind {
+    const DYNAMIC: u32 = 1 << 3;
+
+    pub fn new(ty: BindingType) -> Self {
+        let [variant, a, b, c] = match ty {
+            BindingType::Uniform { dynamic } => [0, dynamic.into(), 0, 0],
+            BindingType::Storage { writable, dynamic } => [1, dynamic.into(), writable.into(), 0],
+            BindingType::Texture { dimension, sample } => [2, dimension as u8, sample as u8, 0],
+            BindingType::MultisampledTexture { sample } => [3, sample as u8, 0, 0],
+            BindingType::StorageTexture { dimension, format, access } => {
+                [4, dimension as u8, format as u8, access as u8]
+            }
+            BindingType::Sampler(ty) => [5, ty as u8, 0, 0],
+        };
+        Self(u32::from_le_bytes([variant, a, b, c]))
+    }
+
+    /// The same, as `bind_dynamic` binds it.
+    pub fn dynamic(self) -> Self {
+        Self(self.0 | Self::DYNAMIC)
+    }
+}
+
+const _: () = assert!(crate::Format::ALL.len() <= 256);
 
 pub(crate) enum Held {
     Buffer(Shared<BufferInner>),
@@ -39,13 +97,28 @@ pub(crate) enum Held {
 
 pub(crate) struct Member {
     pub identity: Identity,
+    /// The type that it was bound as.
+    pub ty: BindingType,
     pub held: Held,
 }
 
 impl Member {
     #[inline]
     pub fn find(members: &[Member], binding: u32) -> Option<&Member> {
-        members.binary_search_by_key(&binding, |member| member.identity.binding).ok().map(|index| &members[index])
+        // Bindings are mostly numbered from 0 without gaps.
+        let at_its_number = members.get(binding as usize).filter(|member| member.identity.binding == binding);
+        at_its_number.or_else(|| {
+            members.binary_search_by_key(&binding, |member| member.identity.binding).ok().map(|index| &members[index])
+        })
+    }
+
+    /// The id of its buffer, texture or sampler.
+    pub fn resource(&self) -> u64 {
+        match &self.held {
+            Held::Buffer(buffer) => buffer.id,
+            Held::View(texture, _) => texture.id,
+            Held::Sampler(sampler) => sampler.id,
+        }
     }
 
     pub fn label(&self) -> &str {

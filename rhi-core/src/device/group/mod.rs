@@ -9,6 +9,7 @@
 mod builder;
 mod cache;
 mod chunk;
+mod make;
 mod member;
 mod native;
 mod short_list;
@@ -19,19 +20,19 @@ use std::sync::atomic::AtomicU64;
 pub use builder::{BindingKey, GroupBuilder, Resource};
 pub(crate) use cache::{GroupCache, Owner};
 pub(crate) use chunk::{ChunkGroups, Fed};
-pub(crate) use member::{Held, Member};
+pub(crate) use member::{Held, Kind, Member};
 pub(crate) use native::{Native, Request, Use};
 use smallvec::SmallVec;
 
 use super::gpu::Gpu;
-use super::lifetime::{Release, Shared};
+use super::lifetime::{Release, Shared, Spares};
 use crate::Result;
 use crate::backend::RawGroup;
 
 /// Resources for one `@group` of a shader. It keeps them alive.
 ///
 /// It serves any pipeline that finds in it, by number and type, the bindings that it uses.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct BindGroup {
     pub(super) inner: Shared<GroupInner>,
     /// A copy of the inner one, so that binding follows no pointer.
@@ -58,6 +59,15 @@ impl BindGroup {
     }
 }
 
+impl PartialEq for BindGroup {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.inner == other.inner && self.index == other.index
+    }
+}
+
+impl Eq for BindGroup {}
+
 impl std::fmt::Debug for BindGroup {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("BindGroup").field(&self.index).field(&self.label()).finish()
@@ -65,7 +75,7 @@ impl std::fmt::Debug for BindGroup {
 }
 
 /// A native group that can be bound as it is: with no offset, no variant and no conflict among its uses.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Plain {
     pub raw: RawGroup,
     pub signature: u64,
@@ -73,6 +83,8 @@ pub(crate) struct Plain {
 
 pub(crate) struct GroupInner {
     pub plain: Option<Plain>,
+    /// Whether `plain` has uses to list.
+    pub has_uses: bool,
     pub first: Option<Native>,
     pub device: u64,
     /// Never 0, and never that of another group of the device.
@@ -130,5 +142,10 @@ impl Release for GroupInner {
             // SAFETY: the caller's promise.
             unsafe { gpu.destroy(native.raw) };
         }
+    }
+
+    #[inline]
+    fn spares(gpu: &Gpu) -> Option<&Spares<Self>> {
+        Some(&gpu.spare_groups)
     }
 }

@@ -84,7 +84,7 @@ impl Request<'_> {
 
     /// Checks the members. Returns whether they fill every entry; those that they leave open are
     /// uniforms, which a pass can supply.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, label: &str, members: &[Member], fed: &[Fed]) -> Result<bool> {
         let mut complete = true;
         for (entry, &least) in self.signature.layout.entries.iter().zip(&self.signature.sizes) {
@@ -97,13 +97,13 @@ impl Request<'_> {
                     "{slot} and takes {least} bytes, but the uniforms given have {len}."; "Use uniforms made for this pipeline.");
             } else if let Some(member) = Member::find(members, entry.binding) {
                 member.check(self.gpu, entry.ty, least, &slot)?;
-                require!(entry.ty.is_dynamic() || !member.identity.dynamic, LayoutMismatch, slot.group,
+                require!(entry.ty.is_dynamic() || !member.identity.is_dynamic(), LayoutMismatch, slot.group,
                     "{slot} and is bound with `bind_dynamic`, but the layout takes no offset for it.";
                     "Make its entry dynamic, or stay within `max_dynamic_uniform_buffers`.");
                 // A pass aligns an offset for the kind that its buffer was bound as.
                 let is_uniform = |ty| matches!(ty, BindingType::Uniform { .. });
-                require!(!member.identity.dynamic || is_uniform(member.identity.ty) == is_uniform(entry.ty), BindingType, slot.group,
-                    "{slot}, but `bind_dynamic` bound it as {:?}, whose offsets have another alignment.", member.identity.ty;
+                require!(!member.identity.is_dynamic() || is_uniform(member.ty) == is_uniform(entry.ty), BindingType, slot.group,
+                    "{slot}, but `bind_dynamic` bound it as {:?}, whose offsets have another alignment.", member.ty;
                     "Build a group for this pipeline.");
             } else if takes_uniforms {
                 complete = false;
@@ -123,7 +123,7 @@ impl Request<'_> {
 
     /// # Safety
     /// The members and uniforms have passed [`Request::check`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn create_checked(
         &self,
         label: &str,
@@ -140,7 +140,7 @@ impl Request<'_> {
                 resources.push(Bound::Buffer { buffer, offset: 0, size: fed.len.into() });
             } else if let Some(member) = Member::find(members, entry.binding) {
                 resources.push(member.bound());
-                let offset = member.identity.dynamic.then_some(offsets);
+                let offset = member.identity.is_dynamic().then_some(offsets);
                 if let Some(access) = member.access(entry.ty) {
                     uses.push(Use { access, offset });
                 }

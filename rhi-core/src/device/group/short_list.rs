@@ -19,14 +19,16 @@ impl<T: Copy> ShortList<T> {
         Self { len: 0, inline: [const { MaybeUninit::uninit() }; INLINE], spilled: Vec::new() }
     }
 
+    /// Whether [`ShortList::push`] can be called.
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.len < INLINE
+    }
+
     #[inline(always)]
     pub fn push(&mut self, item: T) {
-        if let Some(free) = self.inline.get_mut(self.len) {
-            free.write(item);
-            self.len += 1;
-        } else {
-            self.insert(self.len, item);
-        }
+        self.inline[self.len].write(item);
+        self.len += 1;
     }
 
     /// Inserts `item` at `position`, which is at most the length.

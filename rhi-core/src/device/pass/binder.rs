@@ -5,21 +5,23 @@
 //! *stale*. The usual setters leave nothing stale, so that path has no lock, hash or allocation.
 
 mod resume;
+mod uses;
 
 pub(super) use resume::Bookmark;
 use smallvec::SmallVec;
+pub(super) use uses::usage_conflict;
 
 use super::DebugGroups;
 use crate::backend::{Commands, RawGroup};
 use crate::device::encoder::{Recorder, RecorderState};
 use crate::device::gpu::{aligned, within};
-use crate::device::group::{Fed, GroupInner, Held, Native, Request, Use};
+use crate::device::group::{Fed, GroupInner, Held, Native, Request};
 use crate::device::layout::{MOST_GROUPS, MOST_OFFSETS};
 use crate::device::pipeline::{Compiled, PipelineInner};
 use crate::device::uniforms::Destination;
 use crate::device::{BindGroup, Device, Pipeline, Uniforms};
 use crate::error::{Subject, error, require};
-use crate::hazard::{Access, Role, first_conflict};
+use crate::prefetch::prefetch;
 use crate::{BindingType, Error, Limits, Result};
 
 // The bits of `Binder::pending`. The first two are shifted by a group's index.
@@ -54,7 +56,8 @@ struct Slot<'e> {
     signature: u64,
     // The next four say what to bind, unless the slot is stale.
     native: Option<RawGroup>,
-    uses: &'e [Use],
+    /// That native group, if it has uses to list.
+    listed: Option<&'e Native>,
     native_offsets: [u32; MOST_OFFSETS],
     offset_count: usize,
     /// While this is empty, the native offsets are all 0.
@@ -209,7 +212,7 @@ impl<'e> Binder<'e> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_group(&mut self, group: &BindGroup) {
         let index = group.index as usize;
         let Some(slot) = self.slots.get_mut(index) else { return self.set_group_at(group, &[]) };
@@ -218,9 +221,12 @@ impl<'e> Binder<'e> {
             Some(plain) if plain.signature == slot.signature && slot.offsets.is_empty() && self.unusual == 0 => {
                 // SAFETY: the encoder is of the group's device, and holds its ticket for all of `'e`.
                 let inner = unsafe { group.inner.under_ticket() };
-                (slot.group, slot.uses) = (Some(inner), &[]);
+                (slot.group, slot.listed) = (Some(inner), None);
                 if group.has_uses {
-                    slot.uses = inner.first.as_ref().map_or(&[], |first| &first.uses);
+                    // SAFETY: a plain group has its first native group. Nothing waits for the group's memory here.
+                    let first = unsafe { inner.first.as_ref().unwrap_unchecked() };
+                    prefetch(std::ptr::from_ref(first).addr(), 2);
+                    slot.listed = Some(first);
                     // Its uses go with each other, so only other groups or draws can conflict with them.
                     if self.shares_scope || self.wanted & ALL_DIRTY != DIRTY << index {
                         self.pending |= USES;
@@ -268,14 +274,14 @@ impl<'e> Binder<'e> {
             self.pending |= PIPELINE;
         }
 
-        let dynamic = || inner.members.iter().filter(|member| member.identity.dynamic);
+        let dynamic = || inner.members.iter().filter(|member| member.identity.is_dynamic());
         require!(dynamic().count() == offsets.len(), DynamicOffsetCount, subject,
             "it has {} dynamic bindings, but {} offsets were given.", dynamic().count(), offsets.len();
             "Give `group_at` one offset for each buffer that was bound with `bind_dynamic`.");
         for (member, &value) in dynamic().zip(offsets) {
             let (binding, [start, size], limits) = (member.identity.binding, member.identity.part, gpu.limits());
             let Held::Buffer(buffer) = &member.held else { unreachable!("only buffers are dynamic") };
-            let uniform = matches!(member.identity.ty, BindingType::Uniform { .. });
+            let uniform = matches!(member.ty, BindingType::Uniform { .. });
             let alignment = if uniform { limits.uniform_alignment } else { limits.storage_alignment };
             aligned(subject, "a dynamic offset", value.into(), alignment)?;
             require!(start + u64::from(value) + size <= buffer.size.next_multiple_of(4), OutOfBounds, subject,
@@ -406,7 +412,7 @@ impl<'e> Binder<'e> {
             stale &= stale - 1;
         }
         if has_uses {
-            self.check_uses(call)?;
+            self.check_uses(call, None)?;
         }
         if self.pending & self.wanted & IMMEDIATES != 0 {
             // SAFETY: this is all of the current pipeline's data.
@@ -451,43 +457,7 @@ impl<'e> Binder<'e> {
             (slot.native, slot.native_offsets) = (Some(native.raw), native_offsets);
             self.pending |= DIRTY << index;
         }
-        slot.uses = &native.uses;
-        Ok(!slot.uses.is_empty())
+        slot.listed = Some(native).filter(|native| !native.uses.is_empty());
+        Ok(slot.listed.is_some())
     }
-
-    /// Lists what the bound groups use. No slot that the pipeline uses is stale.
-    #[inline]
-    pub fn list_uses(&self, accesses: &mut Vec<Access>) {
-        accesses.clear();
-        let mut used = self.wanted & ALL_DIRTY;
-        while used != 0 {
-            let slot = &self.slots[used.trailing_zeros() as usize % MOST_GROUPS];
-            for Use { access, offset } in slot.uses {
-                let by = offset.map_or(0, |position| slot.native_offsets[position as usize]);
-                accesses.push(Access { span: access.span.shifted(by), ..*access });
-            }
-            used &= used - 1;
-        }
-    }
-
-    fn check_uses(&mut self, call: &'static str) -> Result<()> {
-        let mut accesses = std::mem::take(&mut self.state.accesses);
-        self.list_uses(&mut accesses);
-        let mut conflict = first_conflict(&accesses).map(|(index, earlier)| (accesses[index], earlier));
-        if self.shares_scope && conflict.is_none() {
-            conflict = accesses.iter().find_map(|access| Some((*access, self.state.scope.add(*access).err()?)));
-        }
-        self.state.accesses = accesses;
-        conflict.map_or(Ok(()), |(access, earlier)| {
-            let mut members = self.slots.iter().filter_map(|slot| slot.group).flat_map(|group| &group.members);
-            let member = members.find(|member| member.identity.resource == access.resource);
-            Err(usage_conflict(call, member.map_or("", |member| member.label()), earlier, access.role))
-        })
-    }
-}
-
-#[cold]
-pub(super) fn usage_conflict(call: &str, label: &str, earlier: Role, later: Role) -> Error {
-    error!(UsageConflict, call, "{label:?} is {} and also {}, within one render pass or dispatch.", earlier.describe(), later.describe();
-        "Write it in one pass or dispatch and use it in the next, or use two resources.")
 }

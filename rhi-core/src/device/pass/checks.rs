@@ -121,6 +121,7 @@ impl Run {
 
 /// One dispatch. Each has an output of its own, so none needs a barrier after another.
 struct Batch {
+    key: [[u64; 2]; 2],
     source: Bound,
     counters: Bound,
     output: Region,
@@ -187,7 +188,8 @@ impl Checks {
         size: u64,
     ) -> Result<&mut Batch> {
         let (key, mut room) = ([arguments.key(), counter.key()], size);
-        if let Some(&index) = self.latest.get(&key) {
+        let last = self.batches.len().checked_sub(1).filter(|&last| self.batches[last].key == key);
+        if let Some(index) = last.or_else(|| self.latest.get(&key).copied()) {
             let Batch { output, used, .. } = &mut self.batches[index];
             if *used + size <= output.size || scratch.extend(output, *used + size) {
                 return Ok(&mut self.batches[index]);
@@ -198,7 +200,7 @@ impl Checks {
         let (source, counters, output) = (arguments.window(), counter.window(), scratch.take(device, room)?);
         let index = self.batches.len();
         self.latest.insert(key, index);
-        self.batches.push(Batch { source, counters, output, used: 0, threads: 0, runs: Vec::new() });
+        self.batches.push(Batch { key, source, counters, output, used: 0, threads: 0, runs: Vec::new() });
         Ok(&mut self.batches[index])
     }
 

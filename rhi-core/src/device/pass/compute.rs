@@ -1,6 +1,6 @@
 //! Compute passes.
 
-use super::binder::{Binder, usage_conflict};
+use super::binder::Binder;
 use super::binding_methods;
 use super::checks::Place;
 use super::indirect::locate;
@@ -10,7 +10,7 @@ use crate::backend::{PassInfo, PassQueries, RawBuffer, Work};
 use crate::device::gpu::within;
 use crate::device::{Buffer, ComputePipeline, Encoder};
 use crate::error::Subject;
-use crate::hazard::{Access, Listing, first_conflict};
+use crate::hazard::{Access, Listing};
 
 /// The bytes of an indirect dispatch's counts.
 const COUNTS_SIZE: u64 = 12;
@@ -57,25 +57,28 @@ impl ComputePass<'_> {
 
     /// Runs `x` by `y` by `z` workgroups.
     pub fn dispatch(&mut self, x: u32, y: u32, z: u32) -> &mut Self {
-        const CALL: &str = "dispatch";
         let binder = &mut self.binder;
-        let (subject, most) = (Subject(CALL, binder.pipeline_label()), binder.device.limits().max_workgroups_per_axis);
-        let fits = within(subject, "a count of workgroups", x.max(y).max(z).into(), "max_workgroups_per_axis", most);
-        if binder.flush(CALL) && binder.keep(fits) && x.min(y).min(z) != 0 {
-            let mut accesses = std::mem::take(&mut binder.state.accesses);
-            binder.list_uses(&mut accesses);
-            let barrier = binder.state.plan(Work::COMPUTE, self.listing, &accesses);
-            binder.state.accesses = accesses;
-            binder.state.counts.dispatches += 1;
+        if !binder.flush("dispatch") {
+            return self;
+        }
+        if x.max(y).max(z) > binder.device.limits().max_workgroups_per_axis {
+            self.refuse_count(x.max(y).max(z));
+        } else if x.min(y).min(z) != 0 {
             // SAFETY: the pipeline has all that it uses, and the counts are within the limit.
             unsafe {
-                if let Some(barrier) = barrier {
-                    binder.commands.barrier(barrier);
-                }
+                binder.before_dispatch(self.listing, None);
                 binder.commands.dispatch([x, y, z]);
             }
         }
         self
+    }
+
+    #[cold]
+    fn refuse_count(&mut self, count: u32) {
+        let binder = &mut self.binder;
+        let (subject, most) =
+            (Subject("dispatch", binder.pipeline_label()), binder.device.limits().max_workgroups_per_axis);
+        binder.keep(within(subject, "a count of workgroups", count.into(), "max_workgroups_per_axis", most));
     }
 
     /// Runs as many workgroups as the three `u32`s at `offset` say, in a buffer that has
@@ -97,20 +100,10 @@ impl ComputePass<'_> {
         if !binder.flush(CALL) {
             return Ok(());
         }
-        let mut accesses = std::mem::take(&mut binder.state.accesses);
-        binder.list_uses(&mut accesses);
-        accesses.extend(read);
-        if let Some((index, earlier)) = first_conflict(&accesses) {
-            return Err(usage_conflict(CALL, buffer.label(), earlier, accesses[index].role));
-        }
-        let barrier = binder.state.plan(Work::COMPUTE, self.listing, &accesses);
-        binder.state.accesses = accesses;
-        binder.state.counts.dispatches += 1;
+        binder.check_uses(CALL, read.map(|read| (read, buffer.label())))?;
         // SAFETY: the pipeline has all that it uses, and the core or the backend checks the counts.
         unsafe {
-            if let Some(barrier) = barrier {
-                binder.commands.barrier(barrier);
-            }
+            binder.before_dispatch(self.listing, read);
             binder.commands.dispatch_indirect(counts, at);
         }
         Ok(())

@@ -77,6 +77,7 @@ impl<'a> From<&'a Buffer> for Indirect<'a> {
 }
 
 /// Checks `size` bytes of arguments, and gives the use to list if a shader can write them.
+#[inline(always)]
 pub(super) fn locate(
     gpu: &Gpu,
     call: &str,
@@ -124,8 +125,9 @@ impl RenderPass<'_> {
             return Ok(());
         }
         let Some([most_elements, most_instances]) = self.draw_limits(indexed)? else { return Ok(()) };
-        for earlier in (0..count).step_by(MOST_AT_ONCE as usize) {
-            let count = MOST_AT_ONCE.min(count - earlier);
+        let (mut earlier, total) = (0, count);
+        while earlier < total {
+            let count = MOST_AT_ONCE.min(total - earlier);
             let draws = Draws { indexed, arguments, count, counter, earlier, most_elements, most_instances };
             if !checked {
                 // SAFETY: the pipeline has all that it uses, and the backend checks the arguments.
@@ -140,10 +142,12 @@ impl RenderPass<'_> {
             }
             self.binder.state.counts.draws += 1;
             arguments.offset += u64::from(count) * stride;
+            earlier += count;
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn read_arguments(&mut self, buffer: &Buffer, offset: u64, size: u64) -> Result<Place> {
         const CALL: &str = "draw indirect";
         let (place, access) = locate(self.binder.device.gpu(), CALL, buffer, offset, size)?;

@@ -87,7 +87,7 @@ impl Occlusion {
             if let Some(barrier) = state.wait_for_all(Work::TRANSFER) {
                 commands.barrier(barrier);
             }
-            state.plan(Work::COMPUTE, Listing::Watched, &[self.access]);
+            state.plan(Work::COMPUTE, Listing::Watched, &[self.access][..]);
             commands.begin_pass(&PassInfo::compute("occlusion results"));
             let recorded = launch.record(device, &mut **commands, state);
             commands.end_pass();

@@ -366,6 +366,7 @@ impl RenderPass<'_> {
     }
 
     /// How many indices or else vertices are bound, and how many instances. `None` if too few to draw.
+    #[inline]
     pub(super) fn draw_limits(&mut self, indexed: bool) -> Result<Option<[u32; 2]>> {
         if indexed {
             self.check_indices(0)?;

@@ -112,7 +112,7 @@ impl Segments {
     fn prepare(&mut self, device: &Device, recorder: &mut Recorder, listing: Listing, route: Route) -> Result<()> {
         let Recorder { commands, state, .. } = recorder;
         let scope = std::mem::take(&mut state.scope);
-        let barrier = state.plan(Work::RENDER, listing, scope.accesses());
+        let barrier = state.plan(Work::RENDER, listing, &scope);
         state.scope = scope;
         let steps_back = route == Route::Direct && (barrier.is_some() || !self.checks.is_empty());
         // SAFETY: the list is recording outside any pass, and just after this one if it steps back.

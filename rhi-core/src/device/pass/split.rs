@@ -45,8 +45,8 @@ impl RenderPass<'_> {
 
         for (index, encoder) in encoders.iter_mut().enumerate() {
             encoder.finish()?;
-            for access in encoder.parts().1.state.scope.accesses().iter().skip(inherited) {
-                self.binder.state.scope.add(*access).map_err(|earlier| {
+            for access in encoder.parts().1.state.scope.accesses().skip(inherited) {
+                self.binder.state.scope.add(access).map_err(|earlier| {
                     error!(UsageConflict, Subject("split pass", &self.segments.label),
                         "a resource is {} in part {index}, and also {} in an earlier part.", access.role.describe(), earlier.describe();
                         "Write it in one pass and use it in the next, or use two resources.")

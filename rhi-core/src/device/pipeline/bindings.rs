@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::device::BindingKey;
 use crate::device::gpu::{Gpu, within};
-use crate::device::group::Member;
+use crate::device::group::{Kind, Member};
 use crate::device::layout::{Layout, MOST_GROUPS, Signature, check_counts};
 use crate::error::{Subject, error, require, suggest};
 use crate::reflect::{Binding, EntryPoint, Module};
@@ -17,6 +17,9 @@ pub(crate) struct Declared {
     pub binding: Binding,
     /// The pipeline's stages that use it.
     pub stages: Stages,
+    pub kind: Kind,
+    /// Whether it is the first of its group with its number, and the first with its name.
+    pub is_first: bool,
     file: Arc<str>,
 }
 
@@ -80,6 +83,8 @@ impl Bindings {
                 let unused = |binding: &Binding| Declared {
                     binding: binding.clone(),
                     stages: Stages::empty(),
+                    kind: Kind::new(binding.ty),
+                    is_first: true,
                     file: file.clone(),
                 };
                 declared.extend(module.bindings().iter().map(unused));
@@ -93,6 +98,13 @@ impl Bindings {
             let (group, binding) = declared.slot();
             [u64::from(group) << 32 | u64::from(binding), declared.stages.is_empty().into()]
         });
+        let (mut names, mut last_slot) = (hashbrown::HashSet::new(), None);
+        for Declared { binding, is_first, .. } in &mut declared {
+            let slot = Some((binding.group, binding.binding));
+            *is_first =
+                names.insert((binding.group, &binding.name)) & (std::mem::replace(&mut last_slot, slot) != slot);
+        }
+        drop(names);
         // The largest comes first, and is the one that `uniforms` hands out.
         sort_by_rank(&mut immediates, |binding| [u64::MAX - binding.min_size, 0]);
 
@@ -123,7 +135,7 @@ impl Bindings {
     }
 
     #[inline]
-    fn in_group(&self, group: u32) -> &[Declared] {
+    pub fn in_group(&self, group: u32) -> &[Declared] {
         match self.starts.get(group as usize..) {
             Some([start, end, ..]) => &self.declared[*start..*end],
             _ => &[],
@@ -135,13 +147,8 @@ impl Bindings {
         self.find(group, BindingKey::Number(binding))
     }
 
-    #[inline(always)]
     pub fn find(&self, group: u32, key: BindingKey) -> Option<&Declared> {
-        let all = self.in_group(group);
-        match key {
-            BindingKey::Name(name) => all.iter().find(|declared| declared.binding.name == name),
-            BindingKey::Number(number) => all.iter().find(|declared| declared.binding.binding == number),
-        }
+        self.in_group(group).iter().find(|declared| key.names(declared))
     }
 
     /// The variable with this name in any group, preferring one that is used.
@@ -193,7 +200,7 @@ impl Bindings {
             let slot @ (group, binding) = declared.slot();
             self.explicit(group).is_none()
                 && member(group, binding).is_some_and(|member| match declared.binding.ty {
-                    BindingType::Storage { .. } => member.identity.dynamic,
+                    BindingType::Storage { .. } => member.identity.is_dynamic(),
                     BindingType::Texture { sample: SampleType::Float, .. } => {
                         member.is_unfilterable(gpu) && self.is_sampled(slot)
                     }

@@ -49,7 +49,7 @@ impl<'e> Binder<'e> {
     /// Lets go of the native groups, before other commands use the encoder.
     pub fn bookmark(&mut self) -> Bookmark {
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            (slot.native, slot.uses) = (None, &[]);
+            (slot.native, slot.listed) = (None, None);
             self.pending |= STALE << index;
         }
         Bookmark(self.state.memory.uniforms.chunk().map(|chunk| chunk.raw))

@@ -55,12 +55,9 @@ impl Call {
     pub fn label_of<'a>(&'a self, resource: u64) -> Option<&'a str> {
         let of_buffer = |buffer: &'a Buffer| (buffer.inner.id == resource).then(|| buffer.label());
         match self {
-            Self::Group(group, _) => group
-                .inner
-                .members
-                .iter()
-                .find(|member| member.identity.resource == resource)
-                .map(|member| member.label()),
+            Self::Group(group, _) => {
+                group.inner.members.iter().find(|member| member.resource() == resource).map(|member| member.label())
+            }
             Self::Vertices(_, buffer, _) | Self::Indices(buffer, ..) => of_buffer(buffer),
             Self::Indirect { buffer, counter, .. } => of_buffer(buffer).or_else(|| of_buffer(&counter.as_ref()?.0)),
             _ => None,

@@ -112,7 +112,7 @@ impl RenderBundle {
             _ => None,
         };
         let native = native.map(|raw| Shared::new(gpu, Owned(raw, 0)));
-        let (accesses, mut uniforms) = (recorder.state.scope.accesses().into(), None);
+        let (accesses, mut uniforms) = (recorder.state.scope.accesses().collect(), None);
         if uniform_bytes != 0 {
             let heir = recorder.state.uniform_heir.insert(Arc::default());
             uniforms = Some(Shared::new(gpu, Chunks(heir.clone())));
