@@ -2,8 +2,8 @@
 
 use bytemuck::NoUninit;
 use half::f16;
-use mint::IntoMint;
 
+use crate::pack::Mints;
 use crate::{Encoding, NumberKind, VertexFormat};
 
 /// An element of an attribute's data: a number, an array of them, or a vector of a maths library
@@ -46,7 +46,7 @@ impl Shape {
 
 pub struct ViaNumber;
 pub struct ViaArray;
-pub struct ViaMint;
+pub struct ViaMint<How>(How);
 
 macro_rules! numbers {
     ($($ty:ident: $kind:ident),+) => {$(
@@ -77,6 +77,6 @@ macro_rules! vectors {
 
 vectors!(Vector2: 2, Vector3: 3, Vector4: 4, Point2: 2, Point3: 3);
 
-impl<T: IntoMint<MintType: Vector> + NoUninit> Element<ViaMint> for T {
+impl<How, T: Mints<How, MintType: Vector> + NoUninit> Element<ViaMint<How>> for T {
     const SHAPE: Shape = <T::MintType as Vector>::SHAPE;
 }

@@ -7,11 +7,10 @@ use std::any::type_name;
 use std::fmt;
 
 use half::f16;
-use mint::IntoMint;
 
 use super::field::Named;
 use super::layout::Parts;
-use super::math::{AsArray, ViaMint, array_of};
+use super::math::{AsArray, Mints, ViaMint, array_of};
 use super::value::{Dense, Slot, ViaInner, ViaNumber};
 use super::{Layout, Pack, Scalar, Type};
 use crate::error::{error, require, suggest};
@@ -288,20 +287,20 @@ impl<Via, T: Part<Via>> Part<ViaInner<Via>> for Vec<T> {
     }
 }
 
-type ArrayOf<T> = <<T as IntoMint>::MintType as AsArray>::Array;
+type ArrayOf<How, T> = <<T as Mints<How>>::MintType as AsArray>::Array;
 
-impl<Via, T> Part<ViaMint<Via>> for T
+impl<How, Via, T> Part<ViaMint<(How, Via)>> for T
 where
-    T: IntoMint<MintType: AsArray<Array: Part<Via>>> + From<<T as IntoMint>::MintType> + Clone,
+    T: Mints<How, MintType: AsArray<Array: Part<Via>>> + From<<T as Mints<How>>::MintType>,
 {
-    const WORDS: usize = ArrayOf::<T>::WORDS;
+    const WORDS: usize = ArrayOf::<How, T>::WORDS;
 
     fn plan(planner: &mut Planner<'_>, layout: &Layout) -> Result<()> {
         planner.require(match layout.ty() {
             Type::Matrix { .. } => T::MintType::IS_MATRIX,
             ty => matches!(ty, Type::Vector(..)) && !T::MintType::IS_MATRIX,
         })?;
-        ArrayOf::<T>::plan(planner, layout)
+        ArrayOf::<How, T>::plan(planner, layout)
     }
 
     #[inline(always)]

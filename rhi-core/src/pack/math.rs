@@ -1,5 +1,7 @@
 //! The vectors and matrices of maths libraries, which reach fields through `mint`.
 
+use std::ops::Index;
+
 use mint::IntoMint;
 
 use super::value::{Dense, Slot};
@@ -22,7 +24,37 @@ pub trait AsArray {
     fn from_array(array: Self::Array) -> Self;
 }
 
-pub(super) fn array_of<T: IntoMint<MintType: AsArray> + Clone>(value: &T) -> <T::MintType as AsArray>::Array {
+/// A type that stands for one of `mint`'s. `How` keeps the implementations apart.
+pub trait Mints<How>: Clone + Into<Self::MintType> {
+    /// That type.
+    type MintType: AsArray;
+}
+
+/// Marks the types that name their `mint` type, as glam's do.
+pub struct Named;
+
+impl<T: IntoMint<MintType: AsArray> + Clone> Mints<Named> for T {
+    type MintType = T::MintType;
+}
+
+/// nalgebra's types convert to `mint`'s without naming one. Arrays and glam's types convert too, so
+/// each row starts with a bound that they do not meet.
+macro_rules! unnamed {
+    ($($bound:path => $($ty:ident),+;)+) => {$($(
+        impl<S: Clone, T: $bound + Into<mint::$ty<S>> + Clone> Mints<mint::$ty<S>> for T {
+            type MintType = mint::$ty<S>;
+        }
+    )+)+};
+}
+
+unnamed! {
+    Index<(usize, usize), Output = S> => Vector2, Vector3, Vector4;
+    Index<(usize, usize), Output = S> => ColumnMatrix2, ColumnMatrix2x3, ColumnMatrix3, ColumnMatrix3x4, ColumnMatrix4;
+    AsRef<mint::Point2<S>> => Point2;
+    AsRef<mint::Point3<S>> => Point3;
+}
+
+pub(super) fn array_of<How, T: Mints<How>>(value: &T) -> <T::MintType as AsArray>::Array {
     value.clone().into().into_array()
 }
 
@@ -30,9 +62,9 @@ fn suits<T: AsArray>(slot: Slot<'_>) -> bool {
     T::IS_MATRIX || !matches!(slot.layout.ty(), Type::Matrix { .. })
 }
 
-impl<Via, T> Value<ViaMint<Via>> for T
+impl<How, Via, T> Value<ViaMint<(How, Via)>> for T
 where
-    T: IntoMint<MintType: AsArray<Array: Value<Via>>> + Clone,
+    T: Mints<How, MintType: AsArray<Array: Value<Via>>>,
 {
     const DENSE: Dense = <T::MintType as AsArray>::Array::DENSE;
     const DENSE_SIZE: usize = <T::MintType as AsArray>::Array::DENSE_SIZE;

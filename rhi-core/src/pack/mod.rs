@@ -36,6 +36,7 @@ mod value;
 pub use block::{Block, FieldKey};
 pub use field::{Field, Fields};
 pub use layout::Layout;
+pub(crate) use math::Mints;
 pub use plan::{Pack, Plan};
 pub(crate) use rules::Layouter;
 pub use rules::Rules;

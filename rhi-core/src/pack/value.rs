@@ -81,7 +81,8 @@ impl Slot<'_> {
 /// | array | an array, slice or `Vec` of values for its elements |
 ///
 /// A reference to a value is a value too. So is any vector, point, quaternion or matrix that
-/// implements [`mint::IntoMint`], as those of glam and nalgebra do with their features for mint on.
+/// implements [`mint::IntoMint`], as glam's do, and so are nalgebra's vectors, points and matrices
+/// that convert to `mint`'s. Both libraries need their feature for mint.
 ///
 /// `Via` is inferred. It only keeps the implementations apart.
 #[diagnostic::on_unimplemented(
