@@ -109,7 +109,8 @@ impl<'a> Stage<'a> {
             options.bounds_check_policies.buffer = BoundsCheckPolicy::Restrict;
         }
         let words = spv::write_vec(info.module, info.info, &options, None).map_err(|why| failed(&why))?;
-        let words = spirv::make_arrays(words);
+        let is_unchecked = options.bounds_check_policies.buffer == BoundsCheckPolicy::Unchecked;
+        let words = spirv::make_arrays(if is_unchecked { spirv::bound_indices(words) } else { words });
         let words = if flag == vk::ShaderStageFlags::FRAGMENT {
             spirv::discard_outputs(words, |location| targets.get(location as usize).is_some_and(Option::is_some))
         } else {

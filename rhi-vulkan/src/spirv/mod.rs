@@ -1,8 +1,10 @@
 //! Corrections to the SPIR-V that naga writes.
 
+mod indices;
 mod outputs;
 mod sample_mask;
 
+pub use indices::bound_indices;
 pub use outputs::discard_outputs;
 pub use sample_mask::make_arrays;
 
