@@ -66,10 +66,10 @@ fn caps(instance: &Instance, adapter: &Adapter, format: Format, raw: vk::Format)
         unsafe { instance.raw.get_physical_device_image_format_properties(adapter.raw, raw, ty, tiling, usage, flags) }
             .is_ok_and(|properties| properties.sample_counts.contains(vk::SampleCountFlags::TYPE_4))
     };
-    // SPIR-V has no name for BGRA, so shaders reach it as an image without a format.
-    let native = &adapter.enabled.v1_0;
-    let unnamed = native.shader_storage_image_read_without_format & native.shader_storage_image_write_without_format;
-    let declarable = plain && format.is_color() && !format.is_srgb() && (format != Format::Bgra8Unorm || unnamed != 0);
+    // SPIR-V has no name for BGRA, so shaders write it as an image without a format.
+    let named = format != Format::Bgra8Unorm;
+    let declarable =
+        plain && format.is_color() && !format.is_srgb() && (named || is_written_unnamed(instance, adapter, raw));
 
     let mut caps = FormatCaps::SAMPLE | FormatCaps::COPY_SOURCE;
     caps.set(FormatCaps::FILTER, blends && can.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR));
@@ -79,6 +79,18 @@ fn caps(instance: &Instance, adapter: &Adapter, format: Format, raw: vk::Format)
     caps.set(FormatCaps::RESOLVE, multisample && blends);
     caps.set(FormatCaps::STORAGE | FormatCaps::STORAGE_READ_WRITE, declarable && can.contains(Can::STORAGE_IMAGE));
     caps
+}
+
+/// Whether a shader can write `format` without naming it. The feature promises that only for formats
+/// that have a name, and before Vulkan 1.3 there is no asking about the others.
+fn is_written_unnamed(instance: &Instance, adapter: &Adapter, format: vk::Format) -> bool {
+    let mut properties = vk::FormatProperties3::default();
+    if adapter.is_1_3 && adapter.enabled.v1_0.shader_storage_image_write_without_format == vk::TRUE {
+        let mut chain = vk::FormatProperties2::default().push_next(&mut properties);
+        // SAFETY: the adapter is this instance's, and its version has the structure.
+        unsafe { instance.raw.get_physical_device_format_properties2(adapter.raw, format, &mut chain) };
+    }
+    properties.optimal_tiling_features.contains(vk::FormatFeatureFlags2::STORAGE_WRITE_WITHOUT_FORMAT)
 }
 
 macro_rules! candidates {

@@ -126,6 +126,9 @@ pub fn rows(t: &mut Table) {
     t.accepts("rows_that_just_fit_from_an_odd_byte", |cx| {
         to_rows(cx, target(cx, Format::R8Unorm)?.mip(0), 1..773, Pitch::new(256))
     });
+    t.refuses("rows_too_far_apart", Rule::LimitExceeded, "268435456 bytes apart", |cx| {
+        to_rows(cx, target(cx, RGBA)?.mip(0), 0..4096, Pitch::new(1 << 28))
+    });
     t.accepts("one_row_at_a_huge_pitch", |cx| {
         to_rows(cx, layers(cx)?.mip(2).layer(1), 0..4, Pitch::new((1 << 31) - 256).image_rows(u32::MAX))
     });

@@ -13,6 +13,10 @@ use crate::error::require;
 use crate::hazard::{Access, Role, Span};
 use crate::{Aspect, BufferUsage, Dimension, Footprint, FormatCaps, Pitch, ROW_ALIGNMENT, Result};
 
+/// Vulkan holds a row below 2^31 bytes, and may count 8 for a texel of stencil. It also needs an
+/// image's height in texels to fit in 32 bits. No buffer within WebGPU's default limit can reach this.
+const PITCH_LIMIT: u32 = 1 << 28;
+
 impl Encoder {
     /// Copies all of `src` to the start of `dst`, in another buffer. The offsets and the size are
     /// multiples of 4.
@@ -159,9 +163,12 @@ fn check_rows(
     aligned(subject, "the row pitch", pitch.row_pitch.into(), ROW_ALIGNMENT)?;
     let format = texels.format();
     aligned(subject, "the offset", slice.start, if format.is_color() { format.block_bytes() } else { 4 })?;
-    footprint.check_fits(subject, pitch, slice.len())?;
-    // With one image, a huge `image_rows` has passed unchecked and means nothing.
+    // With one image, a huge `image_rows` means nothing, and so does a huge pitch with one row.
     let image_rows = pitch.image_rows.filter(|_| footprint.images() > 1).unwrap_or(footprint.rows());
+    require!(image_rows.max(footprint.images()) <= 1 || pitch.row_pitch.max(image_rows) < PITCH_LIMIT, LimitExceeded, subject,
+        "rows are {} bytes apart and images {image_rows} rows, but both must be below {PITCH_LIMIT}.", pitch.row_pitch;
+        "Copy each row or image by itself.");
+    footprint.check_fits(subject, pitch, slice.len())?;
     let rows = BufferRows { buffer: buffer.raw, offset: slice.start, row_pitch: pitch.row_pitch, image_rows };
     Ok((rows, buffer.access(slice.start..slice.start + footprint.bytes_at(pitch), Role::Read)))
 }
