@@ -3,6 +3,9 @@
 //! WebGPU lets either the host or the GPU have a buffer, never both. Upload and readback buffers
 //! are unmapped for each submission and mapped again behind it. A mappable buffer cannot be bound,
 //! so a stream is host memory beside a GPU buffer, and is uploaded at submit.
+//!
+//! Natively the core never gets a pointer into one of wgpu's mappings, for the reasons that
+//! `pinned.rs` gives. On Vulkan it gets pinned memory, and on the other APIs a copy.
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
@@ -27,6 +30,8 @@ enum Host {
     None,
     Mapped(wgpu::MapMode, Box<Mutex<Mapping>>),
     Stream(HostBytes),
+    #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+    Pinned(std::sync::Arc<crate::pinned::Pinned>),
 }
 
 struct Mapping {
@@ -67,10 +72,19 @@ impl Buffer {
     pub fn new(context: &Context, info: &BufferInfo) -> Result<Self> {
         use wgpu::BufferUsages as Usages;
 
+        #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+        if matches!(info.memory, Memory::Upload | Memory::Readback) {
+            let usage = if info.memory == Memory::Upload { Usages::COPY_SRC } else { Usages::COPY_DST };
+            let label = convert::label(info.label);
+            let desc = wgpu::BufferDescriptor { label, size: info.size, usage, mapped_at_creation: false };
+            if let Some((raw, pinned)) = crate::pinned::Pinned::new(context, &desc)? {
+                return Ok(Self { raw, host: Host::Pinned(pinned), shared: false.into() });
+            }
+        }
         let bound = usage(info.usage);
         let host_bytes = || HostBytes::new(info.size).ok_or_else(|| out_of_memory("buffer", info.label));
-        // Polling a lost device unmaps every buffer, and waits for their views. An owner may poll at any time.
-        let copied = context.faults.has_owner() && cfg!(not(target_family = "wasm"));
+        // In a browser a view is itself a copy, in a vector that nothing else frees.
+        let copied = cfg!(not(target_family = "wasm"));
         let mapped = |mode, len| {
             let copy = copied.then(host_bytes).transpose()?;
             Result::<_>::Ok(Host::Mapped(mode, Box::new(Mutex::new(Mapping { len, lent: None, copy }))))
@@ -114,11 +128,18 @@ impl Buffer {
         matches!(self.host, Host::Mapped(..))
     }
 
+    /// Whether the host reads what the GPU writes to it, with no mapping in between.
+    pub fn is_read_in_place(&self) -> bool {
+        self.raw.usage() == wgpu::BufferUsages::COPY_DST
+    }
+
     /// The host's memory, valid until [`Self::hand_to_gpu`] or [`Self::destroy`].
     pub fn pointer(&self) -> Result<NonNull<u8>> {
         let (mode, mut mapping) = match &self.host {
             Host::None => return Err(refused("map", "", "the buffer has no host memory.")),
             Host::Stream(bytes) => return Ok(bytes.start),
+            #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+            Host::Pinned(pinned) => return Ok(pinned.start),
             Host::Mapped(mode, mapping) => (mode, mapping.lock()),
         };
         if let Some((pointer, _)) = mapping.lent {
@@ -151,6 +172,9 @@ impl Buffer {
         let written = |bytes: &HostBytes| unsafe { std::slice::from_raw_parts(bytes.start.as_ptr(), len as usize) };
         match &self.host {
             Host::None => {}
+            // Submitting makes the host's writes to coherent memory visible.
+            #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+            Host::Pinned(_) => {}
             Host::Stream(bytes) => queue.write_buffer(&self.raw, 0, written(bytes)),
             Host::Mapped(mode, mapping) => {
                 let mut mapping = mapping.lock();

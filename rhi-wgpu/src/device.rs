@@ -65,8 +65,10 @@ fn handle<K, T: Send + Sync + 'static>(object: T) -> Raw<K> {
     Raw::new(0, object)
 }
 
-// SAFETY: a buffer keeps the view or allocation behind its pointer until it is submitted or
-// destroyed, and a submission completes only after wgpu has reported its work and its maps done.
+// SAFETY: a buffer's pointer is to zeroed memory that can be read and that wgpu cannot free: pinned
+// memory, an allocation of the host's, or in a browser the vector behind a view. The buffer keeps it
+// until it is submitted or destroyed. A submission completes only after wgpu has reported its work
+// and its maps done.
 unsafe impl Backend for Gpu {
     fn properties(&self) -> Properties {
         let device = &self.context.device;

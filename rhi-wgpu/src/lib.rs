@@ -57,6 +57,8 @@ mod group;
 mod instance;
 pub mod interop;
 mod opengl;
+#[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+mod pinned;
 mod pipeline;
 mod pipeline_cache;
 mod queue;

@@ -22,7 +22,6 @@ pub(crate) struct Queue {
     pub raw: wgpu::Queue,
     #[cfg(not(target_family = "wasm"))]
     core: (Arc<wgpu::wgc::device::Device>, Arc<wgpu::wgc::device::queue::Queue>),
-    #[cfg(target_family = "wasm")]
     device: wgpu::Device,
     faults: Arc<Faults>,
     timeline: Arc<Timeline>,
@@ -44,7 +43,6 @@ impl Queue {
                 .as_core()
                 .zip(raw.as_core())
                 .ok_or_else(|| refused("open", "", "the device is not native."))?,
-            #[cfg(target_family = "wasm")]
             device: device.clone(),
             raw,
             faults,
@@ -55,7 +53,7 @@ impl Queue {
     /// # Safety
     /// As for [`Backend::submit`](rhi_core::backend::Backend::submit).
     pub unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
-        let finished: Finished = lists
+        let mut finished: Finished = lists
             .iter_mut()
             .map(|list| (&mut **list as &mut dyn Any).downcast_mut::<List>().and_then(List::take_finished))
             .collect::<Option<_>>()
@@ -67,6 +65,10 @@ impl Queue {
             // SAFETY: submitting a buffer ends the host's use of its pointer.
             buffers().try_for_each(|(buffer, len)| unsafe { buffer.hand_to_gpu(&self.raw, len) })
         })??;
+        let read = || buffers().map(|(buffer, _)| buffer).filter(|buffer| buffer.is_read_in_place());
+        if read().next().is_some() {
+            finished.push(self.faults.catch("submit", "", || self.show_to_host(read()))?);
+        }
         self.start(serial, finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
 
         let timeline = self.timeline.clone();
@@ -80,6 +82,15 @@ impl Queue {
             });
         }
         Ok(())
+    }
+
+    /// The barrier after which the host can read what was copied to `buffers`.
+    fn show_to_host<'a>(&self, buffers: impl Iterator<Item = &'a Buffer>) -> wgpu::CommandBuffer {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let state = wgpu::BufferUses::MAP_READ;
+        let transitions = buffers.map(|buffer| wgpu::BufferTransition { buffer: &buffer.raw, state });
+        encoder.transition_resources(transitions, std::iter::empty());
+        encoder.finish()
     }
 
     pub fn timestamp_period(&self) -> f64 {

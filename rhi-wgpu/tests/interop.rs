@@ -213,3 +213,31 @@ fn an_owner_may_destroy_and_poll_its_device_under_an_open_encoder_and_a_readback
 fn a_device_that_leaves_indirect_arguments_unchecked_is_not_adopted() {
     assert_eq!(rule(Owner::with_flags(wgpu::InstanceFlags::empty()).adopted()), Some(Rule::MissingFeature));
 }
+
+/// A wait checks that the device is alive and then polls. Another thread can lose it in between.
+#[test]
+fn a_poll_that_meets_a_loss_neither_waits_for_staging_nor_frees_it() -> Result<()> {
+    // Vulkan has staging of its own, and OpenGL stands for the other APIs.
+    let opengl = cfg!(target_os = "linux").then(|| Options::default().adapter("opengl"));
+    for options in [Options::default()].into_iter().chain(opengl) {
+        let device = open(&options)?;
+        let buffer = device.buffer_from(BufferUsage::STORAGE, &[1u8; 4096])?;
+        let (read, mut encoder) = (buffer.read(), device.encoder());
+        let landed: Vec<&[u8]> = read.wait_slices()?.collect();
+        encoder.write_buffer(&buffer, 0, &[2u8; 4096])?;
+
+        // SAFETY: only its device is read.
+        let core = unsafe { export_buffer(&buffer)?.as_core() }.unwrap();
+        let core = wgpu::wgc::resource::ParentDevice::device(&*core).clone();
+        let (polled, done) = mpsc::channel();
+        std::thread::spawn(move || {
+            core.handle_hal_error(wgpu::hal::DeviceError::Lost);
+            polled.send(core.poll(wgpu::wgt::PollType::wait_indefinitely()).is_ok())
+        });
+        assert_eq!(done.recv_timeout(Duration::from_secs(60)), Ok(true), "the poll hangs");
+        assert_eq!(landed.concat(), [1; 4096]);
+        encoder.write_buffer(&buffer, 0, &[3u8; 64])?;
+        assert_eq!(rule(device.submit(encoder)), Some(Rule::DeviceLost));
+    }
+    Ok(())
+}

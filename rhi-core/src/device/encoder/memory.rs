@@ -133,6 +133,7 @@ impl Staged {
     /// The encoder that reserved it is still recording.
     pub unsafe fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the chunk stays mapped until it is submitted, and nothing else has this range.
+        // `Backend::mapped` promises bytes that can be read, though they may be an earlier transfer's.
         unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
     }
 }
