@@ -57,15 +57,6 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
     (
         &["wgpu"],
         KnownFault {
-            driver: "Vulkan",
-            case: "depth_stencil::written_depth_is_clamped_to_the_viewports_range",
-            symptom: "found [0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 1.0]",
-            reason: "wgpu clamps `frag_depth` to 0..1, and can have Vulkan clamp to the viewport only by not clipping",
-        },
-    ),
-    (
-        &["wgpu"],
-        KnownFault {
             driver: "OpenGL",
             case: "sampling::two_levels_of_a_texture_are_bound_at_once",
             symptom: "expected [[0.0, 20.0",

@@ -198,11 +198,19 @@ bitflags::bitflags! {
         /// Buffers laid out other than by std140 or std430, as with `@align`, `@size` or a two-row
         /// matrix in a uniform. Part of WebGPU; OpenGL lacks it.
         const WGSL_LAYOUT = 1 << 26;
+        /// Cube views of a texture whose number of layers is no multiple of six. Part of WebGPU; wgpu
+        /// lacks it on Vulkan and OpenGL.
+        const CUBES_AMONG_LAYERS = 1 << 27;
+        /// Sampling texels that the same render pass or dispatch reads as storage. Part of WebGPU; wgpu
+        /// lacks it on Vulkan and Direct3D 12.
+        const SAMPLED_WITH_STORAGE = 1 << 28;
+        /// A vertex stride of 0. Part of WebGPU; Vulkan's portability subset lacks it.
+        const ZERO_STRIDE = 1 << 29;
     }
 }
 
 impl Features {
-    /// What every WebGPU implementation has.
+    /// What WebGPU requires of every implementation.
     pub const PORTABLE: Self = Self::TWIN_VIEWS
         .union(Self::CUBE_ARRAYS)
         .union(Self::LAYER_VIEWS)
@@ -215,7 +223,10 @@ impl Features {
         .union(Self::DEPTH_BIAS_CLAMP)
         .union(Self::FLAT_FIRST)
         .union(Self::STORAGE_MIPS)
-        .union(Self::WGSL_LAYOUT);
+        .union(Self::WGSL_LAYOUT)
+        .union(Self::CUBES_AMONG_LAYERS)
+        .union(Self::SAMPLED_WITH_STORAGE)
+        .union(Self::ZERO_STRIDE);
 }
 
 macro_rules! limits {

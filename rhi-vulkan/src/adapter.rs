@@ -82,10 +82,7 @@ impl NativeFeatures {
             dot: needs [], takes [shader_integer_dot_product];
             robust: needs [], takes [robust_buffer_access2, robust_image_access2];
             clip: needs [], takes [depth_clip_enable];
-            subset: needs [], takes [
-                constant_alpha_color_blend_factors, image_view_format_reinterpretation, image_view2_d_on3_d_image,
-                mutable_comparison_samplers, separate_stencil_mask_ref, vertex_attribute_access_beyond_stride
-            ];
+            subset: needs [], takes [image_view2_d_on3_d_image, mutable_comparison_samplers];
         }
         Ok(chosen)
     }
@@ -177,11 +174,16 @@ impl Adapter {
         let mut v1_1 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v1_2 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut v1_3 = vk::PhysicalDeviceVulkan13Properties { max_buffer_size: u64::MAX, ..Default::default() };
+        let mut subset = vk::PhysicalDevicePortabilitySubsetPropertiesKHR::default();
+        let is_subset = lists(&extensions, khr::portability_subset::NAME);
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut v1_1).push_next(&mut v1_2);
         if is_1_3 {
             chain = chain.push_next(&mut v1_3);
         }
-        // SAFETY: the device's version has every structure in the chain.
+        if is_subset {
+            chain = chain.push_next(&mut subset);
+        }
+        // SAFETY: the device's version and extensions have every structure in the chain.
         unsafe { instance.raw.get_physical_device_properties2(raw, &mut chain) };
 
         let [driver, release] = [v1_2.driver_name_as_c_str(), v1_2.driver_info_as_c_str()]
@@ -207,7 +209,8 @@ impl Adapter {
         unsafe { instance.raw.get_physical_device_features2(raw, &mut chain) };
         offered.v1_0 = chain.features;
         adapter.enabled = offered.select().map_err(|feature| lacks(&format!("the feature `{feature}`")))?;
-        Ok(adapter)
+        let subset = is_subset.then_some((&offered.subset, &subset));
+        shortfall(&properties.limits, subset).map_or(Ok(adapter), |what| Err(lacks(what)))
     }
 
     /// Whether it offers a device extension.
@@ -230,6 +233,11 @@ impl Adapter {
         self.enabled.v1_0.depth_clamp & self.enabled.clip.depth_clip_enable == vk::TRUE
     }
 
+    /// Whether a pipeline can do both only if its vertex stage clips.
+    pub fn clips_in_shaders(&self) -> bool {
+        !self.clips_and_clamps() && self.enabled.v1_0.depth_clamp & self.enabled.v1_0.shader_clip_distance == vk::TRUE
+    }
+
     /// The features that do not follow from what formats can do.
     pub fn features(&self) -> Features {
         let NativeFeatures { v1_0, v1_1, v1_2, .. } = &self.enabled;
@@ -248,7 +256,10 @@ impl Adapter {
         ];
         let present: Features =
             optional.into_iter().filter(|(_, on)| *on == vk::TRUE).map(|(feature, _)| feature).collect();
-        present | Features::PORTABLE | Features::IMMEDIATES
+        let mut features = present | Features::PORTABLE | Features::IMMEDIATES;
+        // Under the subset, a stride is at least as large as its alignment.
+        features.set(Features::ZERO_STRIDE, !self.has(khr::portability_subset::NAME));
+        features
     }
 
     pub fn limits(&self) -> Limits {
@@ -277,6 +288,25 @@ impl Adapter {
     }
 }
 
+type Subset<'a> =
+    (&'a vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'a>, &'a vk::PhysicalDevicePortabilitySubsetPropertiesKHR<'a>);
+
+/// What the core takes for granted, and an adapter with these limits and this portability subset lacks.
+fn shortfall(limits: &vk::PhysicalDeviceLimits, subset: Option<Subset>) -> Option<&'static str> {
+    let lacks = [
+        (limits.min_texel_gather_offset > -8 || limits.max_texel_gather_offset < 7, "gather offsets from -8 to 7"),
+        (
+            subset.is_some_and(|(features, _)| features.mutable_comparison_samplers == vk::FALSE),
+            "the feature `mutable_comparison_samplers`",
+        ),
+        (
+            subset.is_some_and(|(_, properties)| properties.min_vertex_input_binding_stride_alignment > 4),
+            "vertex strides of any multiple of 4",
+        ),
+    ];
+    lacks.into_iter().find_map(|(lacks, what)| lacks.then_some(what))
+}
+
 fn kind(ty: vk::PhysicalDeviceType) -> AdapterKind {
     match ty {
         vk::PhysicalDeviceType::DISCRETE_GPU => AdapterKind::Discrete,
@@ -292,4 +322,27 @@ fn has_subgroups(properties: &vk::PhysicalDeviceVulkan11Properties) -> bool {
     let operations = Op::BASIC | Op::VOTE | Op::ARITHMETIC | Op::BALLOT | Op::SHUFFLE | Op::SHUFFLE_RELATIVE | Op::QUAD;
     properties.subgroup_supported_operations.contains(operations)
         && properties.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE | vk::ShaderStageFlags::FRAGMENT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_adapter_without_what_the_core_takes_for_granted_is_told_what_it_lacks() {
+        let lacks = |least_offset, compares, alignment| {
+            let limits = vk::PhysicalDeviceLimits::default().min_texel_gather_offset(least_offset);
+            let features = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+            let properties = vk::PhysicalDevicePortabilitySubsetPropertiesKHR::default();
+            let subset = (
+                &features.mutable_comparison_samplers(compares),
+                &properties.min_vertex_input_binding_stride_alignment(alignment),
+            );
+            shortfall(&limits.max_texel_gather_offset(7), Some(subset)).unwrap_or_default()
+        };
+        assert_eq!(lacks(-8, true, 4), "");
+        assert!(lacks(0, true, 4).contains("gather"));
+        assert!(lacks(-8, false, 4).contains("comparison"));
+        assert!(lacks(-8, true, 8).contains("strides"));
+    }
 }

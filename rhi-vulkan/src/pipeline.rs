@@ -1,7 +1,7 @@
 //! Render and compute pipelines.
 
 use ash::vk;
-use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
+use rhi_core::backend::{ClippingStage, ComputePipelineInfo, InterfaceInfo, RenderPipelineInfo};
 use rhi_core::{ColorTarget, Compare, Cull, DepthBias, DepthStencil, Format, Result, StencilFace, VertexStep, Winding};
 
 use crate::convert::{self, native};
@@ -47,12 +47,13 @@ impl Pipeline {
     pub unsafe fn render(gpu: &Gpu, info: &RenderPipelineInfo) -> Result<Self> {
         let call = Call("render pipeline", info.label);
         let unknown = || call.driver("this backend does not know its topology, a vertex format or a blend factor.");
-        let stages =
-            [(Some(info.vertex), vk::ShaderStageFlags::VERTEX), (info.fragment, vk::ShaderStageFlags::FRAGMENT)]
-                .into_iter()
-                // SAFETY: the caller's promise.
-                .filter_map(|(stage, flag)| Some(unsafe { Stage::new(gpu, call, &stage?, flag, info.colors) }))
-                .collect::<Result<Vec<_>>>()?;
+        let clipping = if gpu.adapter.clips_in_shaders() { ClippingStage::of(info)? } else { None };
+        let vertex = clipping.as_ref().map_or(info.vertex, ClippingStage::stage_info);
+        let stages = [(Some(vertex), vk::ShaderStageFlags::VERTEX), (info.fragment, vk::ShaderStageFlags::FRAGMENT)]
+            .into_iter()
+            // SAFETY: the caller's promise.
+            .filter_map(|(stage, flag)| Some(unsafe { Stage::new(gpu, call, &stage?, flag, info.colors) }))
+            .collect::<Result<Vec<_>>>()?;
         let stages: Vec<_> = stages.iter().map(Stage::info).collect();
 
         let (bindings, attributes) = vertex_input(info).ok_or_else(unknown)?;
@@ -65,10 +66,12 @@ impl Pipeline {
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let mut raster = rasterization(info);
         // WebGPU always clamps depth to the viewport's range. Vulkan does so only in place of clipping,
-        // unless an extension parts the two.
+        // unless an extension parts the two, or the vertex stage clips.
         let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(true);
         if !info.primitive.depth_clamp && gpu.adapter.clips_and_clamps() {
             raster = raster.depth_clamp_enable(true).push_next(&mut clip);
+        } else if clipping.is_some() {
+            raster = raster.depth_clamp_enable(true);
         }
         let mask = [info.multisample.mask];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()

@@ -21,7 +21,8 @@ const FEATURES: [(Features, wgpu::Features); 13] = [
     (Features::TIMESTAMPS, wgpu::Features::TIMESTAMP_QUERY),
 ];
 
-/// Every feature that stands for one of the core's, or that widens what a format can do.
+/// Every feature that stands for one of the core's, that widens what a format can do, or that the
+/// backend uses itself.
 pub(crate) fn wanted_features() -> wgpu::Features {
     let others = wgpu::Features::CORE_FEATURES_AND_LIMITS
         | wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
@@ -30,6 +31,7 @@ pub(crate) fn wanted_features() -> wgpu::Features {
         | wgpu::Features::RG11B10UFLOAT_RENDERABLE
         | wgpu::Features::BGRA8UNORM_STORAGE
         | wgpu::Features::FLOAT32_BLENDABLE
+        | wgpu::Features::CLIP_DISTANCES
         | wgpu::Features::PIPELINE_CACHE
         | wgpu::Features::SUBGROUP_BARRIER;
     FEATURES.iter().fold(others, |all, (_, theirs)| all | *theirs)
@@ -46,10 +48,25 @@ pub(crate) fn features(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Featur
     } else {
         features |= Features::PORTABLE;
     }
+    use wgpu::Backend::{Dx12, Gl, Vulkan};
+    let api = device.adapter_info().backend;
+    // wgpu makes an image fit for cubes only if its layers are a multiple of six, and does not check views.
+    features.set(Features::CUBES_AMONG_LAYERS, !matches!(api, Vulkan | Gl));
+    // Each binding of the two wants the texture in a layout or state of its own.
+    features.set(Features::SAMPLED_WITH_STORAGE, !matches!(api, Vulkan | Dx12));
+    features |= Features::ZERO_STRIDE;
     features.set(Features::DEPTH_BIAS_CLAMP, downlevel.contains(wgpu::DownlevelFlags::DEPTH_BIAS_CLAMP));
     features.set(Features::TWIN_VIEWS, downlevel.contains(wgpu::DownlevelFlags::VIEW_FORMATS));
     features.set(Features::CUBE_ARRAYS, downlevel.contains(wgpu::DownlevelFlags::CUBE_ARRAY_TEXTURES));
     features
+}
+
+/// Whether a pipeline that writes depth gets a [`ClippingStage`](rhi_core::backend::ClippingStage).
+/// Only Vulkan needs one, and its distances take a variable that WebGPU's default cannot spare.
+pub(crate) fn clips_in_shaders(device: &wgpu::Device) -> bool {
+    device.adapter_info().backend == wgpu::Backend::Vulkan
+        && device.features().contains(wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::CLIP_DISTANCES)
+        && device.limits().max_inter_stage_shader_variables > Limits::default().max_inter_stage_variables
 }
 
 pub(crate) fn limits(device: &wgpu::Device) -> Limits {
@@ -88,7 +105,7 @@ pub(crate) fn limits(device: &wgpu::Device) -> Limits {
         theirs.max_vertex_buffers.min(theirs.max_bind_groups_plus_vertex_buffers.saturating_sub(ours.max_groups));
     ours.max_vertex_attributes = theirs.max_vertex_attributes;
     ours.max_vertex_stride = theirs.max_vertex_buffer_array_stride;
-    ours.max_inter_stage_variables = theirs.max_inter_stage_shader_variables;
+    ours.max_inter_stage_variables = theirs.max_inter_stage_shader_variables - u32::from(clips_in_shaders(device));
     ours.max_color_attachments = theirs.max_color_attachments;
     ours.max_color_bytes_per_sample = theirs.max_color_attachment_bytes_per_sample;
     ours.max_workgroup_storage = theirs.max_compute_workgroup_storage_size;

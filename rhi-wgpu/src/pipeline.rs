@@ -1,15 +1,17 @@
 //! Render and compute pipelines.
 
-use rhi_core::backend::{ComputePipelineInfo, InterfaceInfo, PipelineInfo, RawPipeline, RenderPipelineInfo};
+use rhi_core::backend::{
+    ClippingStage, ComputePipelineInfo, InterfaceInfo, PipelineInfo, RawPipeline, RenderPipelineInfo,
+};
 use rhi_core::{
     BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Topology,
     VertexLayout, VertexStep, Winding,
 };
 
-use crate::convert;
 use crate::device::Context;
 use crate::group::Layout;
 use crate::shader::Stage;
+use crate::{capabilities, convert};
 
 pub(crate) enum Pipeline {
     Render(wgpu::RenderPipeline),
@@ -84,7 +86,9 @@ unsafe fn create_render(
         })
         .collect();
     let targets = info.colors.iter().map(|color| color.map(color_target).transpose()).collect::<Result<Vec<_>>>()?;
-    let primitive = primitive(info.primitive)?;
+    let clipping = if capabilities::clips_in_shaders(&context.device) { ClippingStage::of(info)? } else { None };
+    let mut primitive = primitive(info.primitive)?;
+    primitive.unclipped_depth |= clipping.is_some();
     let depth_stencil = info.depth_stencil.map(depth_stencil).transpose()?;
 
     let device = &context.device;
@@ -93,7 +97,8 @@ unsafe fn create_render(
         crate::web_layout::check("render pipeline", info.label, stage)?;
     }
     context.faults.catch("render pipeline", info.label, || {
-        let vertex = Stage::new(device, info.label, &info.vertex);
+        let vertex = clipping.as_ref().map_or(info.vertex, ClippingStage::stage_info);
+        let vertex = Stage::new(device, info.label, &vertex);
         let fragment = info.fragment.as_ref().map(|stage| Stage::new(device, info.label, stage));
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: convert::label(info.label),

@@ -34,6 +34,7 @@ pub fn cases(group: &mut Group) {
         a_fragment_stage_sets_depth_and_discards_with_no_colour_target,
         a_viewport_maps_depth_to_its_range,
         written_depth_is_clamped_to_the_viewports_range,
+        a_pipeline_that_writes_depth_clips_at_both_planes,
         depth_outside_the_range_is_clipped,
         depth_outside_the_range_is_clamped_on_request,
         a_constant_bias_counts_in_steps_of_the_format,
@@ -341,6 +342,23 @@ async fn written_depth_is_clamped_to_the_viewports_range(cx: &Cx) -> Outcome {
         pass.pipeline(&pipeline).vertices(0, &corners).viewport(0.0, 0.0, 8.0, 8.0, 0.25..0.5).draw(0..12);
     })?;
     same(read_depths(cx, &depth).await?, [0.25, 0.25, 0.25, 0.375, 0.5, 0.5, 0.5, 1.0])
+}
+
+async fn a_pipeline_that_writes_depth_clips_at_both_planes(cx: &Cx) -> Outcome {
+    // Depth runs from -0.5 at the left edge to 1.5 at the right, and every w is 2.
+    let shader = cx.shader(
+        "@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+            let x = f32(i / 2) * 4 - 1;
+            return 2 * vec4f(x, f32(i % 2) * 4 - 1, x + 0.5, 1);
+        }
+        @fragment fn write() -> @builtin(frag_depth) f32 { return 0.125; }",
+    )?;
+    let pipeline = cx.render_pipeline(&rhi_core::RenderPipelineDesc::new(&shader).depth(Format::Depth32Float))?;
+    let depth = attachment(cx, Format::Depth32Float)?;
+    cx.render(depth.cleared_depth(1.0), |pass| {
+        pass.pipeline(&pipeline).viewport(0.0, 0.0, 8.0, 8.0, 0.25..0.5).draw(0..3);
+    })?;
+    same(read_depths(cx, &depth).await?, [1.0, 1.0, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0])
 }
 
 async fn outside_the_range(cx: &Cx, clamp: bool) -> Outcome<Vec<f32>> {

@@ -24,7 +24,7 @@ fn reader(cx: &Cx, ty: &str, value: &str) -> Result<()> {
     kernel(cx, &format!("@group(0) @binding(1) var t: {ty};"), value)
 }
 
-const USES: [(Features, Use); 23] = [
+const USES: [(Features, Use); 26] = [
     (Features::TEXTURE_BC, |cx| texture(cx, TextureDesc::new(Format::Bc7RgbaUnorm, 4, 4))),
     (Features::TEXTURE_ETC2, |cx| texture(cx, TextureDesc::new(Format::EacR11Unorm, 4, 4))),
     (Features::TEXTURE_ASTC, |cx| texture(cx, TextureDesc::new(Format::Astc4x4Unorm, 4, 4))),
@@ -43,6 +43,27 @@ const USES: [(Features, Use); 23] = [
     (Features::LAYER_VIEWS, |cx| {
         let layer = cx.texture(&TextureDesc::array(Format::R8Unorm, 1, 1, 2))?.view(&ViewDesc::new().layer(1))?;
         cx.cover(BLIT, Format::Rgba8Unorm)?.group(0).bind("source", &layer).build().map(drop)
+    }),
+    (Features::CUBES_AMONG_LAYERS, |cx| {
+        let cube = ViewDesc::new().layers(0..6).dimension(rhi_core::ViewDimension::Cube);
+        cx.texture(&TextureDesc::array(Format::R8Unorm, 1, 1, 7))?.view(&cube).map(drop)
+    }),
+    (Features::SAMPLED_WITH_STORAGE, |cx| {
+        let pipeline = cx.kernel(
+            "@group(0) @binding(0) var a: texture_storage_2d<r32uint, read>;
+            @group(0) @binding(1) var b: texture_2d<u32>;
+            @compute @workgroup_size(1) fn main() { _ = textureLoad(a, vec2(0)) + textureLoad(b, vec2(0), 0); }",
+        )?;
+        let desc = TextureDesc::new(Format::R32Uint, 1, 1).usage(TextureUsage::STORAGE | TextureUsage::SAMPLED);
+        let texture = cx.texture(&desc)?;
+        let group = pipeline.group(0).bind("a", &texture).bind("b", &texture).build()?;
+        cx.compute(|pass| _ = pass.pipeline(&pipeline).group(&group).dispatch(1, 1, 1))
+    }),
+    (Features::ZERO_STRIDE, |cx| {
+        let shader = cx.shader("@vertex fn main(@location(0) at: vec4f) -> @builtin(position) vec4f { return at; }")?;
+        let buffer = rhi_core::VertexBufferDesc::per_vertex().attribute("at").stride(0);
+        let desc = rhi_core::RenderPipelineDesc::new(&shader).vertex_buffer(buffer).depth(Format::Depth32Float);
+        cx.render_pipeline(&desc).map(drop)
     }),
     (Features::STORAGE_MIPS, |cx| {
         let pipeline = cx.kernel(

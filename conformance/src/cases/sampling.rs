@@ -1,7 +1,7 @@
 //! Each sampler setting, and each dimension of texture that a shader can read.
 
 use rhi_core::Filter::{self, Linear, Nearest};
-use rhi_core::{Features, Format, SamplerDesc, Texture, TextureDesc, ViewDesc, ViewDimension, Wrap};
+use rhi_core::{Features, Format, SamplerDesc, Texture, TextureDesc, TextureUsage, ViewDesc, ViewDimension, Wrap};
 
 use super::probe::{SAME_BYTE, evaluate, reds};
 use crate::models::sampling::{sample_chain, sample_row};
@@ -30,6 +30,8 @@ pub fn cases(group: &mut Group) {
         an_array_is_sampled_by_layer,
         a_cube_has_its_faces_in_order_and_upright,
         a_cube_array_has_six_layers_to_a_cube,
+        a_cube_may_lie_among_seven_layers,
+        a_texture_is_sampled_and_read_as_storage_at_once,
         a_view_counts_levels_and_layers_from_its_own_first,
         two_levels_of_a_texture_are_bound_at_once,
         a_shader_can_ask_for_sizes_and_counts,
@@ -161,6 +163,26 @@ async fn a_cube_array_has_six_layers_to_a_cube(cx: &Cx) -> Outcome {
     let sample = format!("textureSampleLevel(t, s, {TOP_RIGHT}[i % 6], i / 6, 0)");
     let results = sampled(cx, ("cube_array", &texture), &SamplerDesc::nearest(), &sample, 12).await?;
     close(&results, &(0..12).map(|layer| f64::from(4 * layer + 2)).collect::<Vec<_>>(), SAME_BYTE)
+}
+
+async fn a_cube_may_lie_among_seven_layers(cx: &Cx) -> Outcome {
+    let texture = numbered(cx, TextureDesc::array(Format::R8Unorm, 1, 1, 7), 7)?;
+    let cube = texture.view(&ViewDesc::new().layers(1..7).dimension(ViewDimension::Cube))?;
+    let nearest = cx.sampler(&SamplerDesc::nearest())?;
+    let resources = [("var t: texture_cube<f32>", (&cube).into()), ("var s: sampler", (&nearest).into())];
+    let results = evaluate(cx, &resources, "f32", &format!("textureSampleLevel(t, s, {TOP_RIGHT}[i], 0)"), 6).await?;
+    close(&reds(&results, 255.0), &[2.0, 3.0, 4.0, 5.0, 6.0, 7.0], SAME_BYTE)
+}
+
+async fn a_texture_is_sampled_and_read_as_storage_at_once(cx: &Cx) -> Outcome {
+    let desc = TextureDesc::new(Format::R32Uint, 2, 1).usage(TextureUsage::STORAGE | TextureUsage::SAMPLED);
+    let texture = cx.texture_from(&desc, &[3u32, 4])?;
+    let resources = [
+        ("var a: texture_storage_2d<r32uint, read>", (&texture).into()),
+        ("var b: texture_2d<u32>", (&texture).into()),
+    ];
+    let loads = "vec4(textureLoad(a, vec2(0)).r, textureLoad(b, vec2(1, 0), 0).r, 0, 0)";
+    same(evaluate(cx, &resources, "u32", loads, 1).await?, [[3.0, 4.0, 0.0, 0.0]])
 }
 
 async fn a_view_counts_levels_and_layers_from_its_own_first(cx: &Cx) -> Outcome {

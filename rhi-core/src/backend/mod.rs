@@ -22,6 +22,7 @@
 pub mod failure;
 
 mod arguments;
+mod clipping;
 mod commands;
 mod copy;
 mod handle;
@@ -38,6 +39,7 @@ use std::task::Waker;
 
 pub use crate::brief_lock::{BriefLock, RawBriefLock};
 pub use arguments::*;
+pub use clipping::ClippingStage;
 pub use commands::Commands;
 pub use copy::{CopyInfo, RawResource, Stretch};
 pub use handle::*;
@@ -75,8 +77,10 @@ pub unsafe trait Backend: Any + Send + Sync {
     ///
     /// No incomplete submission lists the buffer. The pointer is valid, from any thread, until the
     /// buffer is next submitted or destroyed. [`Memory::Readback`] is only read, only after a
-    /// submission, and only as far as that one's [`HostUse::len`]; the other kinds may be read back
-    /// where they were written through this same pointer.
+    /// submission, and only as far as that one's [`HostUse::len`].
+    ///
+    /// The core makes slices of it, so every byte can be read, and keeps its value until it is
+    /// written, even if the device is lost. A mapping that is only for writing does not qualify.
     unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>>;
 
     /// Creates a texture. [`Commands::prepare_texture`] runs before any other use of it.

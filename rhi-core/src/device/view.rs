@@ -96,10 +96,10 @@ impl ViewDesc {
         require!(suits, InvalidView, subject,
             "{count} layers of a {:?} texture of {:?} cannot be viewed as {dimension:?}.", shape.dimension, shape.size;
             "A 2D view has one layer, and a cube has six square ones. 1D and 3D textures keep their dimension.");
-        // wgpu makes no other texture fit for cubes, though WebGPU would allow the view.
-        let is_cube = matches!(dimension, ViewDimension::Cube | ViewDimension::CubeArray);
-        require!(!is_cube || available.is_multiple_of(6), InvalidView, subject,
-            "a texture of {available} layers cannot be viewed as cubes."; "Give it a multiple of six layers.");
+        if matches!(dimension, ViewDimension::Cube | ViewDimension::CubeArray) && !available.is_multiple_of(6) {
+            let what = format_args!("a cube among {available} layers, which is no multiple of six,");
+            gpu.require_features(subject, Features::CUBES_AMONG_LAYERS, what)?;
+        }
         if dimension == ViewDimension::CubeArray {
             gpu.require_features(subject, Features::CUBE_ARRAYS, "a cube array")?;
         }

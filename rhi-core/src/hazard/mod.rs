@@ -78,7 +78,7 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Read,
-    /// Of a texture. wgpu cannot also sample it then: Vulkan would be told two layouts.
+    /// Of a texture, on a device that cannot also sample it then.
     StorageRead,
     CopyDestination,
     StorageWrite,

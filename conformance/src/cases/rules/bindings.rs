@@ -220,10 +220,6 @@ pub fn rows(t: &mut Table) {
     t.refuses("a_level_written_and_read_by_a_dispatch", Rule::UsageConflict, "and also read", |cx| {
         dispatch(cx, TEXTURES, MOVE_TEXEL, [(&storage(cx)?).into(); 2])
     });
-    t.refuses("a_level_sampled_and_read_as_storage", Rule::UsageConflict, "read as storage", |cx| {
-        let variables = ["var a: texture_storage_2d<r32float, read>", TEXTURES[1]];
-        dispatch(cx, variables, "_ = textureLoad(a, vec2(0)) + textureLoad(b, vec2(0), 0)", [(&storage(cx)?).into(); 2])
-    });
     t.accepts("a_dispatch_from_one_level_to_another", |cx| {
         let texture = storage(cx)?;
         dispatch(cx, TEXTURES, MOVE_TEXEL, [(&texture).into(), (&texture.view(&ViewDesc::new().mips(1..3))?).into()])

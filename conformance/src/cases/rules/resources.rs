@@ -137,9 +137,6 @@ pub fn rows(t: &mut Table) {
     t.refuses("a_cube_array_of_seven_faces", Rule::InvalidView, "7 layers", |cx| {
         view(cx, layered(7), seen_as(ViewDimension::CubeArray))
     });
-    t.refuses("a_cube_among_seven_layers", Rule::InvalidView, "multiple of six", |cx| {
-        view(cx, layered(7), seen_as(ViewDimension::Cube).layers(0..6))
-    });
     t.accepts("a_view_that_names_the_only_aspect", |cx| {
         view(cx, TextureDesc::target(DEPTH, 4, 4), ViewDesc::new().aspect(Aspect::Depth))
     });

@@ -146,10 +146,14 @@ impl Member {
 
     /// Its use through a binding of type `ty`, if draws and dispatches must list that.
     #[inline]
-    pub fn access(&self, ty: BindingType) -> Option<Access> {
+    pub fn access(&self, gpu: &Gpu, ty: BindingType) -> Option<Access> {
         let role = match ty {
             BindingType::StorageTexture { access: StorageAccess::Write, .. } => Role::StorageWrite,
-            BindingType::StorageTexture { access: StorageAccess::Read, .. } => Role::StorageRead,
+            BindingType::StorageTexture { access: StorageAccess::Read, .. }
+                if !gpu.has(crate::Features::SAMPLED_WITH_STORAGE) =>
+            {
+                Role::StorageRead
+            }
             _ if ty.is_writable() => Role::StorageReadWrite,
             _ => Role::Read,
         };

@@ -141,7 +141,7 @@ impl Request<'_> {
             } else if let Some(member) = Member::find(members, entry.binding) {
                 resources.push(member.bound());
                 let offset = member.identity.is_dynamic().then_some(offsets);
-                if let Some(access) = member.access(entry.ty) {
+                if let Some(access) = member.access(self.gpu, entry.ty) {
                     uses.push(Use { access, offset });
                 }
             } else {

@@ -212,6 +212,9 @@ impl Device {
         let bindings = settings.bindings(gpu, &stages)?;
 
         let vertex_layouts = vertex::resolve(subject, gpu.limits(), &desc.buffers, &vertex.entry_point().inputs)?;
+        if vertex_layouts.iter().any(|layout| layout.stride == 0 && !layout.attributes.is_empty()) {
+            gpu.require_features(subject, crate::Features::ZERO_STRIDE, "a vertex stride of 0")?;
+        }
         if desc.state.primitive.topology == Topology::Points {
             let (outputs, limits) = (vertex.entry_point().outputs.len() as u64, gpu.limits());
             let what = "the number of vertex outputs, with one for the size of a point,";

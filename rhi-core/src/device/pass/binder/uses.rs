@@ -77,6 +77,12 @@ impl Binder<'_> {
 
 #[cold]
 pub(in crate::device::pass) fn usage_conflict(call: &str, label: &str, earlier: Role, later: Role) -> Error {
+    if !earlier.writes() && !later.writes() {
+        let feature = crate::Features::SAMPLED_WITH_STORAGE;
+        return error!(MissingFeature, call,
+            "{label:?} is sampled and also read as storage, which needs {feature:?}, and this device lacks that.";
+            "Read it one way within each render pass or dispatch.");
+    }
     error!(UsageConflict, call, "{label:?} is {} and also {}, within one render pass or dispatch.", earlier.describe(), later.describe();
         "Write it in one pass or dispatch and use it in the next, or use two resources.")
 }
