@@ -29,6 +29,16 @@ const fn deep_branches(case: &'static str) -> KnownFault {
     }
 }
 
+/// The same Mesa resolves rightly under OpenGL.
+const fn resolved_layer(driver: &'static str) -> KnownFault {
+    KnownFault {
+        driver,
+        case: "attachments::a_resolve_reaches_a_level_and_layer",
+        symptom: "level 1, layer 0",
+        reason: "lavapipe resolves into layer 0, whichever layer the view shows; Mesa 26 and SwiftShader do not",
+    }
+}
+
 const FAULTS: &[(&[&str], KnownFault)] = &[
     (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::ElseIfs")),
     (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::Everything")),
@@ -36,15 +46,8 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("Mesa 26", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
-    (
-        BOTH,
-        KnownFault {
-            driver: "Mesa 22.3",
-            case: "attachments::a_resolve_reaches_a_level_and_layer",
-            symptom: "level 1, layer 0",
-            reason: "lavapipe resolves into layer 0, whichever layer the view shows; Mesa 26 and SwiftShader do not",
-        },
-    ),
+    (&["vulkan"], resolved_layer("llvmpipe Mesa 22.3")),
+    (&["wgpu"], resolved_layer("Vulkan, llvmpipe, Mesa 22.3")),
     (
         &["wgpu"],
         KnownFault {
