@@ -223,6 +223,8 @@ impl Commands for List {
     }
 
     unsafe fn reset(&mut self) {
+        // It may hold the last reference to a texture.
+        let _turn = self.context.faults.turn();
         self.pass = Pass::None;
         self.parked = None;
         self.encoder = None;

@@ -141,6 +141,7 @@ unsafe impl Backend for Gpu {
     }
 
     unsafe fn destroy(&self, object: Object) {
+        let _turn = self.context.faults.turn();
         // SAFETY: each type is the one that its kind is made with above, and the core destroys once.
         unsafe {
             match object {
@@ -211,6 +212,28 @@ mod tests {
     use rhi_core::{BufferUsage, Options, Rule};
 
     use super::*;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn on_opengl_a_call_outwaits_another_that_holds_the_context_past_wgpus_patience() {
+        let backend = pollster::block_on(crate::backend(&Options::default().adapter("opengl"))).unwrap();
+        let gpu: &Gpu = (&*backend as &dyn Any).downcast_ref().unwrap();
+        let Context { device, faults } = &gpu.context;
+        std::thread::scope(|scope| {
+            let slow_call = || {
+                // SAFETY: nothing is destroyed through it.
+                let native = unsafe { device.as_hal::<wgpu::hal::api::Gles>() }.unwrap();
+                let _context = native.context().lock();
+                // SAFETY: the description is valid, and the sampler is destroyed once.
+                let other = scope
+                    .spawn(|| unsafe { gpu.create_sampler(&SamplerDesc::linear()).map(|it| gpu.destroy(it.into())) });
+                // wgpu waits for six seconds.
+                std::thread::sleep(std::time::Duration::from_secs(7));
+                other
+            };
+            assert_eq!(faults.catch("", "", slow_call).unwrap().join().unwrap(), Ok(()));
+        });
+    }
 
     #[test]
     fn a_lost_device_fails_every_call_and_still_frees_its_objects() {

@@ -11,7 +11,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
 use rhi_core::backend::failure::{self, Subject};
 use rhi_core::{Error, Result, Rule};
 
@@ -32,6 +32,8 @@ pub(crate) struct Faults {
     #[cfg(target_family = "wasm")]
     first: OnceLock<String>,
     adopted: Option<Adopted>,
+    /// Present on OpenGL.
+    turns: Option<ReentrantMutex<()>>,
 }
 
 /// A device whose handler and callback for its loss belong to other code.
@@ -42,13 +44,23 @@ struct Adopted {
 
 impl Faults {
     /// Leaves the handler of `device` alone. In a browser, that handler gets the RHI's errors too.
-    #[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "a browser's scopes answer too late"))]
     pub fn beside_owner(device: &wgpu::Device) -> Arc<Self> {
         let adopted = Adopted {
             #[cfg(not(target_family = "wasm"))]
             core: device.as_core(),
         };
-        Arc::new(Self { adopted: Some(adopted), ..Self::default() })
+        Arc::new(Self { adopted: Some(adopted), ..Self::of(device) })
+    }
+
+    fn of(device: &wgpu::Device) -> Self {
+        Self { turns: crate::opengl::drives(device).then(ReentrantMutex::default), ..Self::default() }
+    }
+
+    /// Is held around every call that may reach the driver. On OpenGL, wgpu panics after waiting
+    /// seconds for the context, which is less than a shader can take to compile. So threads wait here.
+    #[inline]
+    pub fn turn(&self) -> Option<ReentrantMutexGuard<'_, ()>> {
+        self.turns.as_ref().map(ReentrantMutex::lock)
     }
 
     pub fn has_owner(&self) -> bool {
@@ -80,7 +92,7 @@ impl Faults {
 
     /// Replaces the handler of `device`, which would panic.
     pub fn watch(device: &wgpu::Device) -> Arc<Self> {
-        let faults = Arc::new(Self::default());
+        let faults = Arc::new(Self::of(device));
         let handler = faults.clone();
         device.on_uncaptured_error(Arc::new(move |error| handler.report(&error)));
         faults
@@ -109,6 +121,7 @@ impl Faults {
     /// Runs calls to wgpu, and fails with the first error that they cause.
     #[inline]
     pub fn catch<T>(&self, call: &str, label: &str, calls: impl FnOnce() -> T) -> Result<T> {
+        let _turn = self.turn();
         CATCHING.set(true);
         let value = self.reporting(calls);
         CATCHING.set(false);

@@ -53,6 +53,7 @@ impl Queue {
     /// # Safety
     /// As for [`Backend::submit`](rhi_core::backend::Backend::submit).
     pub unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
+        let _turn = self.faults.turn();
         let mut finished: Finished = lists
             .iter_mut()
             .map(|list| (&mut **list as &mut dyn Any).downcast_mut::<List>().and_then(List::take_finished))
@@ -142,6 +143,7 @@ impl Queue {
 
     /// Runs the callbacks that are due, and returns false if it timed out.
     fn poll(&self, how: wgpu::wgt::PollType<u64>) -> Result<bool> {
+        let _turn = self.faults.turn();
         self.faults.alive()?;
         let result = self.core.0.poll(how);
         if let Err(error) = &result

@@ -42,6 +42,7 @@ impl Texture {
             texture_binding_view_dimension: Some(convert::view_dimension(view_dimension)),
         };
         let raw = context.faults.catch("texture", info.label, || context.device.create_texture(&desc))?;
+        let _turn = context.faults.turn();
         opengl::state::prepare_texture(&context.device, &raw);
         Ok(Self { raw, shape, view_dimension, shared: false.into() })
     }
