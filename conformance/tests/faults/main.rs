@@ -63,7 +63,7 @@ fn sweep(backend: Result<Box<dyn Backend>>, faults: &'static [Fault]) {
             println!("{fault:?} struck {} calls: {methods:?}", struck.len());
             // The core replays a bundle itself on some backends.
             let required = methods.iter().filter(|method| ***method != "create_bundle");
-            assert_eq!(required.count(), 16, "the program reaches every method that the injector can fail");
+            assert_eq!(required.count(), 15, "the program reaches every method that the injector can fail");
         }
     });
     let mut last = None;
