@@ -99,6 +99,12 @@ fn every_form_of_one_model_gives_one_picture() {
     view_on(BACKENDS[1], "binary.glb", glb(&square(&[("/buffers/0/uri", Value::Null)]), &buffer()))
         .unwrap()
         .is_like(&plain);
+    // The specification lets an integer have a point or an exponent. Text that looks like one stays.
+    std::fs::write(scratch("take 1.0.bin"), buffer()).unwrap();
+    let floats =
+        [("/buffers/0/uri", json!("take 1.0.bin")), ("/asset/generator", json!("5\" \\")), (INDICES, json!(2.0))];
+    let floats = square(&floats).to_string().replace("\"byteOffset\":80", "\"byteOffset\":0.8E+2");
+    view_on(BACKENDS[0], "floats.gltf", floats).unwrap().is_like(&plain);
     view("strip", &[(MODE, json!(5)), (INDICES, Value::Null), ("/scenes", Value::Null)]).is_like(&plain);
     view("fan", &[(MODE, json!(6)), (INDICES, json!(3))]).is_like(&plain);
 

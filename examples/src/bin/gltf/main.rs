@@ -2,6 +2,7 @@
 //! tone mapping. Without a file it shows a scene that it generates.
 
 mod accessor;
+mod integers;
 mod load;
 mod primitive;
 mod render;

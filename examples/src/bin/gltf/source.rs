@@ -7,7 +7,9 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use examples::File;
 use gltf::json::validation::Validate;
-use gltf::{Document, Gltf, buffer, image};
+use gltf::{Document, Glb, buffer, image};
+
+use crate::integers;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -32,7 +34,7 @@ impl<'a> Source<'a> {
                 bytes.len()
             );
         }
-        let Gltf { document, mut blob } = Gltf::from_slice_without_validation(bytes).context("it is not glTF")?;
+        let (document, mut blob) = parse(bytes).context("it is not glTF")?;
         check(document.as_json())?;
 
         let mut buffers = Vec::new();
@@ -74,6 +76,17 @@ impl<'a> Source<'a> {
             (None, None) => bail!("it has neither a URI nor a buffer view"),
         }
     }
+}
+
+/// The document, and the binary chunk of a GLB file.
+fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>)> {
+    let (json, blob) = if bytes.starts_with(b"glTF") {
+        Glb::from_slice(bytes).map(|glb| (glb.json, glb.bin))?
+    } else {
+        (bytes.into(), None)
+    };
+    let root = serde_json::from_slice(&integers::in_digits(&json))?;
+    Ok((Document::from_json_without_validation(root), blob.map(Cow::into_owned)))
 }
 
 fn check(json: &gltf::json::Root) -> Result<()> {
