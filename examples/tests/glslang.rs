@@ -248,5 +248,5 @@ fn glsl_within_the_limits_is_read_and_an_error_has_its_place() {
     let error = Module::glsl("s.comp", "#version 450\nvoid main() { oops = 1; }", Stages::COMPUTE).unwrap_err();
     assert!(error.problem().starts_with("s.comp:2:15") && error.problem().contains("void main()"), "{error}");
     let error = Module::glsl("s.comp", "#version 450\nvoid main()\u{a0}{}", Stages::COMPUTE).unwrap_err();
-    assert!(error.problem().starts_with("s.comp:2:12"), "{error}");
+    assert!(error.problem().starts_with("s.comp:2:12") && error.problem().contains("U+00A0"), "{error}");
 }

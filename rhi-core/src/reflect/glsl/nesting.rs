@@ -21,13 +21,14 @@ pub(super) fn check(source: &Source) -> Result<()> {
             let stray = rest.find(|c: char| !c.is_ascii_whitespace() && !c.is_ascii_graphic());
             let next = source.text.len() - rest.len() + stray.unwrap_or(rest.len() - rest.trim_ascii_start().len());
             let start = if at.end > 0 { at.start } else { next as u32 };
-            let problem = format_args!("the preprocessor stopped with {cause:?}.");
-            source.error(
-                Rule::InvalidShader,
-                Span::new(start, start + 1),
-                problem,
-                "Correct the shader at the marked place.",
-            )
+            let found = source.text.get(start as usize..).and_then(|rest| rest.chars().next());
+            let span = Span::new(start, start + found.map_or(1, char::len_utf8) as u32);
+            // It may look like a space, or like nothing.
+            let problem = match found.filter(|found| !found.is_ascii_whitespace() && !found.is_ascii_graphic()) {
+                Some(stray) => format!("the character U+{:04X} is not allowed here.", u32::from(stray)),
+                None => format!("the preprocessor stopped with {cause:?}."),
+            };
+            source.error(Rule::InvalidShader, span, problem, "Correct the shader at the marked place.")
         })?;
         reached = reached.max(token.location.end as usize);
         expanded.push(token);
