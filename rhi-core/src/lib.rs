@@ -52,7 +52,17 @@
 //! | Show a window | [`Surface`] |
 //! | Learn why a call was refused, or what work costs | [`Error`], [`Rule`], [`Statistics`] |
 //! | Inspect a shader or lay out its structs, with no GPU | [`reflect`], [`pack`] |
-//! | Write a backend, or test without one | [`backend`] |
+//! | Write a backend, or test without one | [`backend`], and [`native`] for its interop |
+//!
+//! # Conventions
+//!
+//! | Idea | Spelling |
+//! |---|---|
+//! | Make an object | Its noun, as in `device.buffer(..)`. With `_from` it starts with data, and `load_` reads a file. |
+//! | Describe one | A `Desc`, whose builders take a value. A switch takes nothing, as in `.mips()`. |
+//! | Name it in errors and debuggers | `.label(..)`, or the `labeled_` form of a call that has no description |
+//! | A level of a texture | `mip` is one, `mips` is several and `mip_count` is how many. Layers are named alike. |
+//! | A result that comes later | `.await`, a `try_` method that polls, or on native targets a `wait` method |
 //!
 //! # Cargo features
 //!

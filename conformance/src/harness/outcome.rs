@@ -21,6 +21,7 @@ pub enum Stop {
 
 /// What went wrong.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Failure {
     /// What was expected, what was found, and where in the case.
     pub detail: String,

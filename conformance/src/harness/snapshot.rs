@@ -12,6 +12,7 @@ const ACCEPTED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/snapshots.
 
 /// Text that a case produced, which every backend must produce alike.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Snapshot {
     /// Its file's name, without `.snap`.
     pub name: String,
