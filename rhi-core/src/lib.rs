@@ -85,6 +85,7 @@ pub mod reflect;
 mod adapter;
 mod binding;
 mod brief_lock;
+mod capabilities;
 mod device;
 mod error;
 mod format;
@@ -98,6 +99,7 @@ mod state;
 
 pub use adapter::*;
 pub use binding::*;
+pub use capabilities::*;
 pub use device::*;
 pub use error::{Error, Result};
 pub use format::*;
