@@ -68,6 +68,9 @@ bitflags::bitflags! {
         const SAMPLED_WITH_STORAGE = 1 << 28;
         /// A vertex stride of 0. Part of WebGPU; Vulkan's portability subset lacks it.
         const ZERO_STRIDE = 1 << 29;
+        /// Loops nested over 12 deep, counting through calls. Part of WebGPU; OpenGL lacks it, since
+        /// Mesa's compiler takes exponential time and memory over them.
+        const DEEP_LOOPS = 1 << 30;
     }
 }
 
@@ -88,7 +91,8 @@ impl Features {
         .union(Self::WGSL_LAYOUT)
         .union(Self::CUBES_AMONG_LAYERS)
         .union(Self::SAMPLED_WITH_STORAGE)
-        .union(Self::ZERO_STRIDE);
+        .union(Self::ZERO_STRIDE)
+        .union(Self::DEEP_LOOPS);
 }
 
 macro_rules! limits {

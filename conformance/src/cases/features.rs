@@ -24,7 +24,7 @@ fn reader(cx: &Cx, ty: &str, value: &str) -> Result<()> {
     kernel(cx, &format!("@group(0) @binding(1) var t: {ty};"), value)
 }
 
-const USES: [(Features, Use); 26] = [
+const USES: [(Features, Use); 27] = [
     (Features::TEXTURE_BC, |cx| texture(cx, TextureDesc::new(Format::Bc7RgbaUnorm, 4, 4))),
     (Features::TEXTURE_ETC2, |cx| texture(cx, TextureDesc::new(Format::EacR11Unorm, 4, 4))),
     (Features::TEXTURE_ASTC, |cx| texture(cx, TextureDesc::new(Format::Astc4x4Unorm, 4, 4))),
@@ -58,6 +58,11 @@ const USES: [(Features, Use); 26] = [
         let texture = cx.texture(&desc)?;
         let group = pipeline.group(0).bind("a", &texture).bind("b", &texture).build()?;
         cx.compute(|pass| _ = pass.pipeline(&pipeline).group(&group).dispatch(1, 1, 1))
+    }),
+    (Features::DEEP_LOOPS, |cx| {
+        let loops = |depth, inner| format!("{}{inner}{}", "loop {".repeat(depth), "break; }".repeat(depth));
+        let (inner, outer) = (loops(6, "out++;"), loops(7, "inner();"));
+        kernel(cx, &format!("fn inner() {{ {inner} }} fn outer() -> u32 {{ {outer} return out; }}"), "outer()")
     }),
     (Features::ZERO_STRIDE, |cx| {
         let shader = cx.shader("@vertex fn main(@location(0) at: vec4f) -> @builtin(position) vec4f { return at; }")?;

@@ -8,7 +8,7 @@ pub fn cases(group: &mut Group) {
     use Shape::*;
     let shapes = [Parentheses, Arguments, Sums, Negations, Ifs, Loops, ElseIfs, Calls, Constants, Everything];
     group.each("the_deepest_accepted_shader_runs", shapes, the_deepest_accepted_shader_runs);
-    add!(group, a_texture_is_sampled_under_a_branch_on_the_position);
+    add!(group, twelve_nested_loops_run_on_every_device, a_texture_is_sampled_under_a_branch_on_the_position);
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +91,12 @@ async fn the_deepest_accepted_shader_runs(cx: &Cx, shape: Shape) -> Outcome {
     let group = kernel.group(0).bind("out", &out).build()?;
     cx.compute(|pass| _ = pass.pipeline(&kernel).group(&group).dispatch(1, 1, 1))?;
     same(out.read().values::<i32>().await?, [expected])
+}
+
+async fn twelve_nested_loops_run_on_every_device(cx: &Cx) -> Outcome {
+    let cx = cx.with(|options| options.without(rhi_core::Features::DEEP_LOOPS)).await?;
+    let statements = nested("for (var i = 0u; i < data[1]; i++) {", "data[0]++;", "}", 12);
+    same(cx.run_compute(&statements, &[0, 2], 1).await?, [1 << 12, 2])
 }
 
 /// A browser's analysis of uniformity would refuse this, and naga's does not.

@@ -1,7 +1,9 @@
 //! The parts of WGSL that every WebGPU implementation has, and OpenGL lacks.
 
 use naga::valid::ModuleInfo;
-use naga::{AddressSpace, ArraySize, Binding, BuiltIn, Expression, Handle, ImageClass, ImageDimension, TypeInner};
+use naga::{
+    AddressSpace, ArraySize, Binding, BuiltIn, Expression, Handle, ImageClass, ImageDimension, Statement, TypeInner,
+};
 
 use super::source::Source;
 use super::{EntryPoint, Interpolation};
@@ -20,7 +22,7 @@ pub(super) fn check(
         let mut types = ir.global_variables.iter().map(|(_, variable)| &ir.types[variable.ty].inner);
         types.any(|ty| matches!(*ty, TypeInner::Image { dim, class, .. } if is(dim, class)))
     };
-    let uses: [(Features, &dyn Fn() -> bool, &str, &str); 7] = [
+    let uses: [(Features, &dyn Fn() -> bool, &str, &str); 8] = [
         (
             Features::MULTISAMPLED_READS,
             &|| image(|_, class| class.is_multisampled()),
@@ -66,6 +68,7 @@ pub(super) fn check(
             "a buffer whose layout is not std140 or std430",
             "Pad with members, not `@align` or `@size`, and keep matrices of two rows out of uniforms.",
         ),
+        (Features::DEEP_LOOPS, &|| loop_depth(ir) > 12, "loops nested over 12 deep", "Merge some of them."),
     ];
     match uses.into_iter().find(|(feature, used, ..)| !features.contains(*feature) && used()) {
         Some((feature, _, what, fix)) => Err(error!(MissingFeature, source.subject(),
@@ -84,6 +87,26 @@ fn reads_depth(ir: &naga::Module, info: &ModuleInfo) -> bool {
             _ => false,
         })
     })
+}
+
+/// The most loops around any statement, once calls are inlined.
+fn loop_depth(ir: &naga::Module) -> u32 {
+    fn depth(block: &naga::Block, callees: &[u32]) -> u32 {
+        let of = |block| depth(block, callees);
+        let depths = block.iter().map(|statement| match statement {
+            Statement::Block(inner) => of(inner),
+            Statement::If { accept, reject, .. } => of(accept).max(of(reject)),
+            Statement::Switch { cases, .. } => cases.iter().map(|case| of(&case.body)).max().unwrap_or(0),
+            Statement::Loop { body, continuing, .. } => 1 + of(body).max(of(continuing)),
+            Statement::Call { function, .. } => callees[function.index()],
+            _ => 0,
+        });
+        depths.max().unwrap_or(0)
+    }
+    // A function comes after all that it calls.
+    let mut callees = Vec::new();
+    ir.functions.iter().for_each(|(_, function)| callees.push(depth(&function.body, &callees)));
+    depth(&ir.entry_points[0].function.body, &callees)
 }
 
 fn reads_sample_mask(ir: &naga::Module) -> bool {
