@@ -103,7 +103,8 @@ pub struct Adapter {
     pub native_limits: vk::PhysicalDeviceLimits,
     /// The most bytes in one allocation.
     pub max_allocation: u64,
-    max_buffer: u64,
+    /// The most bytes in one buffer.
+    pub max_buffer: u64,
     has_subgroups: bool,
     extensions: Vec<vk::ExtensionProperties>,
 }

@@ -23,6 +23,11 @@ impl Buffer {
     /// `info` meets the backend's contract.
     pub unsafe fn new(gpu: &Gpu, info: &BufferInfo) -> Result<Self> {
         let call = Call("buffer", info.label);
+        // Staging for one image of a texture can be larger than any buffer.
+        let (size, most) = (info.size, gpu.adapter.max_buffer);
+        if size > most {
+            return Err(call.out_of_memory(format_args!("it needs {size} bytes, and one buffer holds {most}.")));
+        }
         let copies = match info.memory {
             Memory::Device => vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST,
             Memory::Upload | Memory::Stream => vk::BufferUsageFlags::TRANSFER_SRC,

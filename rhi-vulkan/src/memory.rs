@@ -181,6 +181,18 @@ mod tests {
     }
 
     #[test]
+    fn staging_past_the_adapters_largest_buffer_is_refused() -> Result<()> {
+        let instance = Instance::new(false)?;
+        let mut adapter = Adapter::usable(&instance)?.swap_remove(0);
+        adapter.max_buffer = MIB;
+        let info = BufferInfo { label: "", size: MIB + 4, usage: BufferUsage::empty(), memory: Memory::Readback };
+        // SAFETY: the real adapter can make such a buffer.
+        let refusal = unsafe { Vulkan::open(instance, adapter)?.create_buffer(&info) }.err();
+        assert_eq!(refusal.map(|error| error.rule()), Some(Rule::OutOfMemory));
+        Ok(())
+    }
+
+    #[test]
     fn a_type_is_unusable_if_it_needs_a_feature_or_its_heap_is_smaller_than_a_block() {
         use vk::MemoryPropertyFlags as Is;
         let types = [(Is::DEVICE_LOCAL, 0), (Is::DEVICE_COHERENT_AMD, 0), (Is::HOST_VISIBLE, 1), (Is::HOST_VISIBLE, 0)];

@@ -36,6 +36,10 @@ impl Pinned {
             return Ok(None);
         };
         let label = desc.label.unwrap_or_default();
+        // Staging for one image of a texture can be larger than any buffer, and nothing below checks that.
+        if desc.size > context.device.limits().max_buffer_size {
+            return Err(out_of_memory("buffer", label));
+        }
         let failed = |error| match error {
             hal::DeviceError::OutOfMemory => out_of_memory("buffer", label),
             error => refused("buffer", label, error),

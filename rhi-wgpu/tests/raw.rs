@@ -321,19 +321,21 @@ fn what_wgpu_refuses_is_an_error_and_a_message_and_the_device_goes_on() {
         };
         let info = BufferInfo { label: "vast", size: 1 << 62, usage: BufferUsage::VERTEX, memory: Memory::Device };
         refused(rig, rig.gpu.create_buffer(&info).unwrap_err());
-        let stream = rig.gpu.create_buffer(&BufferInfo { memory: Memory::Stream, ..info });
-        assert_eq!(stream.unwrap_err().rule(), Rule::OutOfMemory);
+        for memory in [Memory::Stream, Memory::Upload] {
+            assert_eq!(rig.gpu.create_buffer(&BufferInfo { memory, ..info }).unwrap_err().rule(), Rule::OutOfMemory);
+        }
 
         let target = rig.buffer(8, BufferUsage::empty(), Memory::Device);
         rig.list.clear_buffer(target, 0..64);
         let error = rig.list.finish().unwrap_err();
         refused(rig, error);
 
-        // An upload buffer that a submission does not list is still mapped.
+        // wgpu finds only at the submission that a buffer is gone.
         rig.restart();
-        let upload = rig.buffer(8, BufferUsage::empty(), Memory::Upload);
-        rig.list.copy(&CopyInfo::Buffer { src: upload, src_offset: 0, dst: target, dst_offset: 0, size: 8 });
+        let gone = rig.gpu.create_buffer(&BufferInfo { size: 8, ..info }).unwrap();
+        rig.list.copy(&CopyInfo::Buffer { src: gone, src_offset: 0, dst: target, dst_offset: 0, size: 8 });
         rig.list.finish().unwrap();
+        rig.gpu.destroy(gone.into());
         let error = rig.gpu.submit(1, &mut [&mut *rig.list], &[]).unwrap_err();
         refused(rig, error);
 
