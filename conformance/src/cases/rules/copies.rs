@@ -148,9 +148,6 @@ pub fn rows(t: &mut Table) {
     t.refuses("a_copy_between_sizes", Rule::InvalidCopy, "[2, 2, 2]", |cx| {
         between(cx, layers(cx)?.mip(0), layers(cx)?.mip(1))
     });
-    t.refuses("a_copy_from_a_line_to_a_plane", Rule::InvalidCopy, "1D", |cx| {
-        between(cx, cx.texture(&TextureDesc::line(RGBA, 4))?.mip(0), cx.target(4, 1)?.mip(0))
-    });
     t.refuses("a_copy_of_one_aspect", Rule::InvalidCopy, "together", |cx| {
         between(cx, target(cx, BOTH)?.mip(0).aspect(Aspect::Depth), target(cx, BOTH)?.mip(0).aspect(Aspect::Depth))
     });

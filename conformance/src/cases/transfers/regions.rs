@@ -16,6 +16,8 @@ pub fn cases(group: &mut Group) {
         depth_and_stencil_of_5x3_are_60_and_15_bytes,
         clearing_one_aspect_keeps_the_other,
         a_multisampled_texture_can_be_cleared,
+        a_line_is_copied_to_and_from_a_row,
+        a_block_that_an_edge_cuts_is_copied_to_and_from_a_whole_one,
         odd_and_empty_buffers_have_their_logical_lengths,
         a_refused_write_names_its_numbers_and_writes_nothing,
         a_zero_or_overflowing_size_is_refused,
@@ -193,6 +195,30 @@ async fn a_multisampled_texture_can_be_cleared(cx: &Cx) -> Outcome {
     cx.record(|encoder| encoder.clear_texture(&samples))?;
     cx.render(samples.loaded().resolve(&resolved), |_| {})?;
     cx.image(&resolved).await?.is_all(ZERO)
+}
+
+async fn a_line_is_copied_to_and_from_a_row(cx: &Cx) -> Outcome {
+    let line = cx.texture_from(&TextureDesc::line(Format::R8Uint, 3), &[1u8, 2, 3])?;
+    let image = cx.texture_from(&TextureDesc::new(Format::R8Uint, 3, 2), &[4u8, 5, 6, 7, 8, 9])?;
+    let mut encoder = cx.encoder();
+    encoder.copy_texture(&line, image.mip(0).rect(0, 1, 3, 1))?;
+    encoder.copy_texture(image.mip(0).rect(0, 0, 2, 1), line.mip(0).rect(1, 0, 2, 1))?;
+    cx.submit(encoder)?;
+    same((line.read().await?, image.read().await?), (vec![1, 4, 5], vec![4, 5, 6, 1, 2, 3]))
+}
+
+async fn a_block_that_an_edge_cuts_is_copied_to_and_from_a_whole_one(cx: &Cx) -> Outcome {
+    cx.needs_format(Format::Bc1RgbaUnorm, FormatCaps::COPY_SOURCE)?;
+    let desc = TextureDesc::new(Format::Bc1RgbaUnorm, 4, 4);
+    let (chain, whole) = (cx.texture_from_mips(&desc.mips(), &[[1; 8], [2; 8], [3; 8]])?, cx.texture(&desc)?);
+    let mut encoder = cx.encoder();
+    encoder.copy_texture(chain.mip(2), &whole)?;
+    let before = encoder.read_texture(&whole)?;
+    encoder.write_texture(&whole, &[9u8; 8])?;
+    encoder.copy_texture(&whole, chain.mip(1))?;
+    let after = encoder.read_texture(chain.mip(1))?;
+    cx.submit(encoder)?;
+    same((before.await?, after.await?), (vec![3; 8], vec![9; 8]))
 }
 
 async fn odd_and_empty_buffers_have_their_logical_lengths(cx: &Cx) -> Outcome {

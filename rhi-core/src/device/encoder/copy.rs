@@ -107,7 +107,7 @@ impl Encoder {
         Ok(())
     }
 
-    /// Copies between regions of one size, whose formats are equal or sRGB twins.
+    /// Copies between regions of one size in blocks, whose formats are equal or sRGB twins.
     pub fn copy_texture<'a>(
         &mut self,
         src: impl Into<TextureRegion<'a>>,
@@ -115,16 +115,18 @@ impl Encoder {
     ) -> Result<()> {
         const CALL: &str = "copy texture";
         let (device, recorder) = self.ready()?;
-        let (src, dst) = (src.into().check(device.gpu(), CALL)?, dst.into().check(device.gpu(), CALL)?);
+        let regions = (src.into(), dst.into());
+        let (src, dst) = (regions.0.check(device.gpu(), CALL)?, regions.1.check(device.gpu(), CALL)?);
         let (from, to, subject) = (&src.texture.shape, &dst.texture.shape, dst.subject(CALL));
         require!(from.format == to.format || from.format.twin() == Some(to.format), InvalidCopy, subject,
             "the source is {:?}, but the destination is {:?}.", from.format, to.format; "Convert by drawing instead.");
         require!(from.samples == to.samples, SampleCount, subject,
             "the source has {} samples, but the destination has {}.", from.samples, to.samples; "Resolve in a pass instead.");
-        require!(src.size == dst.size, InvalidCopy, subject,
+        let [block_width, block_height] = from.format.block_size();
+        let blocks =
+            |[width, height, depth]: [u32; 3]| [width.div_ceil(block_width), height.div_ceil(block_height), depth];
+        require!(blocks(src.size) == blocks(dst.size), InvalidCopy, subject,
             "the source region is {:?}, but the destination is {:?}.", src.size, dst.size; "Give both the same size.");
-        require!((from.dimension == Dimension::D1) == (to.dimension == Dimension::D1), InvalidCopy, subject,
-            "only one of the textures is 1D."; "Copy through a buffer.");
         require!(src.aspect == Aspect::All && dst.aspect == Aspect::All, InvalidCopy, subject,
             "depth and stencil are copied together."; "Leave the aspect out.");
         let (read, written) = (src.access(Role::Read), dst.access(Role::CopyDestination));
@@ -139,13 +141,19 @@ impl Encoder {
                 "a copy of samples",
             )?;
         }
-        if !src.is_empty() {
-            recorder.before_transfer(&[read, written]);
-            // SAFETY: both regions have passed WebGPU's rules.
-            unsafe {
-                recorder.commands.copy(&CopyInfo::Texture { src: src.place(), dst: dst.place(), size: src.size })
-            };
+        if src.is_empty() {
+            return Ok(());
         }
+        // Vulkan copies neither between 1D and other images, nor between a whole block and one that an edge cuts.
+        if src.size != dst.size || (from.dimension == Dimension::D1) != (to.dimension == Dimension::D1) {
+            let footprint = src.footprint(CALL)?;
+            let between = device.buffer(BufferUsage::empty(), footprint.bytes_at(footprint.aligned()))?;
+            self.copy_texture_to_buffer(regions.0, &between, footprint.aligned())?;
+            return self.copy_buffer_to_texture(&between, footprint.aligned(), regions.1);
+        }
+        recorder.before_transfer(&[read, written]);
+        // SAFETY: both regions have passed WebGPU's rules, and Vulkan's above.
+        unsafe { recorder.commands.copy(&CopyInfo::Texture { src: src.place(), dst: dst.place(), size: src.size }) };
         Ok(())
     }
 }
