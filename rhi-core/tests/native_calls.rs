@@ -160,6 +160,10 @@ fn a_full_group_cache_lets_single_use_groups_go_and_keeps_those_that_return() ->
     drop(buffer);
     device.flush()?.wait()?;
     assert_eq!((device.statistics().cached_groups, device.statistics().buffer_bytes), (0, 0));
+    let buffer = device.buffer(BufferUsage::STORAGE, 256 << 10)?;
+    let group = |index: u64| pipeline.group(0).bind("sum", buffer.slice(index * 256..index * 256 + 4)).build();
+    let groups = || (0..1000).map(group).collect::<Result<Vec<_>>>();
+    assert_eq!(groups()?, groups()?, "the cache is no longer full");
     Ok(())
 }
 

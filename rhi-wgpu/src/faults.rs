@@ -71,17 +71,16 @@ impl Faults {
     #[inline]
     fn reporting<T>(&self, calls: impl FnOnce() -> T) -> T {
         #[cfg(not(target_family = "wasm"))]
-        let scopes = self.adopted_core().map(|core| {
+        let _scopes = self.adopted_core().map(|core| {
             use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-            (core, [Validation, Internal, OutOfMemory].map(|filter| core.push_error_scope_with_index(filter)))
+            let scopes = [Validation, Internal, OutOfMemory].map(|filter| core.push_error_scope_with_index(filter));
+            // The core survives a shader compiler's panic, so the owner's scopes must too.
+            scopeguard::guard(scopes, move |scopes| {
+                let errors = scopes.into_iter().rev().filter_map(|scope| core.pop_error_scope_checked(scope));
+                errors.for_each(|error| self.report(&error));
+            })
         });
-        let value = calls();
-        #[cfg(not(target_family = "wasm"))]
-        if let Some((core, scopes)) = scopes {
-            let errors = scopes.into_iter().rev().filter_map(|scope| core.pop_error_scope_checked(scope));
-            errors.for_each(|error| self.report(&error));
-        }
-        value
+        calls()
     }
 
     #[cfg(not(target_family = "wasm"))]
@@ -123,10 +122,15 @@ impl Faults {
     pub fn catch<T>(&self, call: &str, label: &str, calls: impl FnOnce() -> T) -> Result<T> {
         let _turn = self.turn();
         CATCHING.set(true);
+        let stop = || {
+            CATCHING.set(false);
+            // The slot is gone where a thread's own destructors use the device.
+            CAUGHT.try_with(RefCell::take).ok().flatten()
+        };
+        let on_panic = scopeguard::guard((), |()| drop(stop()));
         let value = self.reporting(calls);
-        CATCHING.set(false);
-        // The slot is gone where a thread's own destructors use the device.
-        let caught = CAUGHT.try_with(RefCell::take).ok().flatten();
+        scopeguard::ScopeGuard::into_inner(on_panic);
+        let caught = stop();
         // A lost device reports nothing, and returns objects that do not work.
         self.alive()?;
         match caught {
@@ -174,4 +178,19 @@ pub(crate) fn out_of_memory(call: &str, label: &str) -> Error {
 #[cold]
 pub(crate) fn refused(call: &str, label: &str, reason: impl Display) -> Error {
     failure::driver(Subject(call, label), format_args!("wgpu refused it: {reason}"))
+}
+
+#[cfg(all(test, not(target_family = "wasm")))]
+#[test]
+fn a_panic_leaves_no_error_for_the_next_call() {
+    let faults = Faults::default();
+    let refusal = wgpu::Error::OutOfMemory { source: "injected".into() };
+    let panicked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        faults.catch("first", "", || {
+            faults.report(&refusal);
+            std::panic::resume_unwind(Box::new(()))
+        })
+    }));
+    assert!(matches!(panicked, Err::<Result<()>, _>(_)));
+    assert_eq!(faults.catch("second", "", || 1), Ok(1));
 }

@@ -39,14 +39,19 @@ mod large {
     use corosensei::stack::DefaultStack;
     use parking_lot::Mutex;
 
-    /// One for each shader that has been compiled at the same time as others.
+    /// Each keeps the pages that it has touched, so few are kept.
+    const MOST_IDLE: usize = 2;
+
     static IDLE: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
     pub fn run<T>(work: impl FnOnce() -> T) -> std::io::Result<T> {
         let idle = IDLE.lock().pop();
         let mut stack = idle.map_or_else(|| DefaultStack::new(super::STACK_BYTES), Ok)?;
         let value = corosensei::on_stack(&mut stack, work);
-        IDLE.lock().push(stack);
+        let mut idle = IDLE.lock();
+        if idle.len() < MOST_IDLE {
+            idle.push(stack);
+        }
         Ok(value)
     }
 }

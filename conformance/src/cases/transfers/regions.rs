@@ -17,6 +17,7 @@ pub fn cases(group: &mut Group) {
         clearing_one_aspect_keeps_the_other,
         a_multisampled_texture_can_be_cleared,
         a_line_is_copied_to_and_from_a_row,
+        a_large_level_with_cut_blocks_is_copied_whole,
         a_block_that_an_edge_cuts_is_copied_to_and_from_a_whole_one,
         odd_and_empty_buffers_have_their_logical_lengths,
         a_refused_write_names_its_numbers_and_writes_nothing,
@@ -219,6 +220,19 @@ async fn a_block_that_an_edge_cuts_is_copied_to_and_from_a_whole_one(cx: &Cx) ->
     let after = encoder.read_texture(chain.mip(1))?;
     cx.submit(encoder)?;
     same((before.await?, after.await?), (vec![3; 8], vec![9; 8]))
+}
+
+/// Its 8 MiB take more than one trip through the buffer between the two.
+async fn a_large_level_with_cut_blocks_is_copied_whole(cx: &Cx) -> Outcome {
+    cx.needs_format(Format::Bc1RgbaUnorm, FormatCaps::COPY_SOURCE)?;
+    let data: Vec<u32> = (0..2 << 20).collect();
+    let whole = cx.texture_from(&TextureDesc::new(Format::Bc1RgbaUnorm, 4096, 4096), &data)?;
+    let chain = cx.texture(&TextureDesc::new(Format::Bc1RgbaUnorm, 8188, 8188).mip_count(2))?;
+    let mut encoder = cx.encoder();
+    encoder.copy_texture(&whole, chain.mip(1))?;
+    let read = encoder.read_texture(chain.mip(1))?;
+    cx.submit(encoder)?;
+    same_items(&read.values::<u32>().await?, &data)
 }
 
 async fn odd_and_empty_buffers_have_their_logical_lengths(cx: &Cx) -> Outcome {

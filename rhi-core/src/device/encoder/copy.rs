@@ -16,6 +16,8 @@ use crate::{Aspect, BufferUsage, Dimension, Footprint, FormatCaps, Pitch, ROW_AL
 /// Vulkan holds a row below 2^31 bytes, and may count 8 for a texel of stencil. It also needs an
 /// image's height in texels to fit in 32 bits. No buffer within WebGPU's default limit can reach this.
 const PITCH_LIMIT: u32 = 1 << 28;
+/// The most bytes that a copy between textures puts in a buffer at once. It is more than any row of blocks.
+const DETOUR_BYTES: u64 = 4 << 20;
 
 impl Encoder {
     /// Copies all of `src` to the start of `dst`, in another buffer. The offsets and the size are
@@ -115,8 +117,7 @@ impl Encoder {
     ) -> Result<()> {
         const CALL: &str = "copy texture";
         let (device, recorder) = self.ready()?;
-        let regions = (src.into(), dst.into());
-        let (src, dst) = (regions.0.check(device.gpu(), CALL)?, regions.1.check(device.gpu(), CALL)?);
+        let (src, dst) = (src.into().check(device.gpu(), CALL)?, dst.into().check(device.gpu(), CALL)?);
         let (from, to, subject) = (&src.texture.shape, &dst.texture.shape, dst.subject(CALL));
         require!(from.format == to.format || from.format.twin() == Some(to.format), InvalidCopy, subject,
             "the source is {:?}, but the destination is {:?}.", from.format, to.format; "Convert by drawing instead.");
@@ -147,9 +148,27 @@ impl Encoder {
         // Vulkan copies neither between 1D and other images, nor between a whole block and one that an edge cuts.
         if src.size != dst.size || (from.dimension == Dimension::D1) != (to.dimension == Dimension::D1) {
             let footprint = src.footprint(CALL)?;
-            let between = device.buffer(BufferUsage::empty(), footprint.bytes_at(footprint.aligned()))?;
-            self.copy_texture_to_buffer(regions.0, &between, footprint.aligned())?;
-            return self.copy_buffer_to_texture(&between, footprint.aligned(), regions.1);
+            let size = footprint.bytes_at(footprint.aligned()).min(DETOUR_BYTES);
+            let between = device.buffer(BufferUsage::empty(), size)?;
+            for ((piece, src), (_, dst)) in src.pieces(footprint, DETOUR_BYTES).zip(dst.pieces(footprint, DETOUR_BYTES))
+            {
+                let (row_pitch, image_rows) = (footprint.aligned().row_pitch, piece.footprint.rows());
+                let rows = BufferRows { buffer: between.inner.raw, offset: 0, row_pitch, image_rows };
+                // SAFETY: both regions have passed WebGPU's rules, and a piece's aligned rows fit in the buffer.
+                unsafe {
+                    recorder.before_transfer(&[
+                        src.access(Role::Read),
+                        between.inner.access(0..size, Role::CopyDestination),
+                    ]);
+                    recorder.commands.copy(&CopyInfo::TextureToBuffer { src: src.place(), dst: rows, size: src.size });
+                    recorder.before_transfer(&[
+                        between.inner.access(0..size, Role::Read),
+                        dst.access(Role::CopyDestination),
+                    ]);
+                    recorder.commands.copy(&CopyInfo::BufferToTexture { src: rows, dst: dst.place(), size: dst.size });
+                }
+            }
+            return Ok(());
         }
         recorder.before_transfer(&[read, written]);
         // SAFETY: both regions have passed WebGPU's rules, and Vulkan's above.

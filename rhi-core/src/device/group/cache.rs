@@ -57,14 +57,10 @@ impl Drop for Owner {
             // Declared first, so that they are freed once the lock is let go.
             let mut evicted = SmallVec::<[_; 4]>::new();
             let mut ring = self.device.0.groups.0.lock();
-            let places = start..ring.filters.len().min(start + SEGMENT);
-            let any = ring.filters.get(places.clone()).unwrap_or_default().iter().fold(0, |any, filter| any | filter);
-            if any & bit_of(id) != 0 {
-                for place in places {
-                    if ring.filters[place] & bit_of(id) != 0 && ring.entries[place].group.as_ref().is_some_and(holds_it)
-                    {
-                        evicted.push(ring.evict(place));
-                    }
+            for place in start..ring.filters.len().min(start + SEGMENT) {
+                // A hash that may be of one of its groups goes too, or the ring would stay full for good.
+                if ring.filters[place] & bit_of(id) != 0 && ring.entries[place].group.as_ref().is_none_or(holds_it) {
+                    evicted.extend(ring.evict(place));
                 }
             }
             segments &= segments - 1;
@@ -110,6 +106,8 @@ struct Ring {
     buckets: Vec<u16>,
     /// The entries that are not vacant.
     len: usize,
+    /// The entries that have a group.
+    held: usize,
     /// The next place to fill.
     hand: usize,
     /// The places that were last given to groups on trial, and which of them is the oldest.
@@ -126,6 +124,7 @@ impl Default for Ring {
             filters: Vec::new(),
             buckets: Vec::new(),
             len: 0,
+            held: 0,
             hand: 0,
             trials,
             hits: 0,
@@ -171,7 +170,7 @@ impl Ring {
             self.len -= 1;
         }
         (self.entries[place].standing, self.filters[place]) = (Standing::Vacant, 0);
-        self.entries[place].group.take()
+        self.entries[place].group.take().inspect(|_| self.held -= 1)
     }
 
     /// The place for a new group. The ring grows until it is full, unless half of it has been emptied.
@@ -210,7 +209,8 @@ impl Ring {
             *turn = (*turn + 1) % TRIALS;
             let oldest = std::mem::replace(&mut trials[*turn], place as u16);
             if let Some(Entry { standing: Standing::Doubtful, group, .. }) = self.entries.get_mut(usize::from(oldest)) {
-                (let_go, self.filters[usize::from(oldest)]) = (group.take(), 0);
+                let_go = group.take();
+                self.held -= usize::from(let_go.is_some());
             }
         }
         let entry = &mut self.entries[place];
@@ -268,10 +268,11 @@ impl GroupCache {
                 }
                 // It was let go and is wanted after all, or else another group has the same hash.
                 ring.entries[place].standing = Standing::Wanted;
-                (place, [ring.entries[place].group.take(), None])
+                (place, [ring.entries[place].group.take().inspect(|_| ring.held -= 1), None])
             }
         };
         (ring.filters[place], ring.entries[place].group) = (resources, Some(group));
+        ring.held += 1;
         owners.for_each(|owner| owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed));
         drop(ring);
         drop(evicted);
@@ -288,7 +289,6 @@ impl GroupCache {
 
     pub fn counts(&self) -> CacheCounts {
         let ring = self.0.lock();
-        let len = ring.entries.iter().filter(|entry| entry.group.is_some()).count() as u64;
-        CacheCounts { hits: ring.hits, misses: ring.misses, len }
+        CacheCounts { hits: ring.hits, misses: ring.misses, len: ring.held as u64 }
     }
 }

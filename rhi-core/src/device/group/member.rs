@@ -42,7 +42,7 @@ impl Identity {
     /// A group's hash is the sum of its members', so the order in which they are bound does not matter.
     #[inline(always)]
     pub fn hash(&self) -> u64 {
-        let place = self.part[0] ^ self.part[1].rotate_left(32) ^ self.slot().rotate_left(48);
+        let place = self.part[0] ^ self.part[1].rotate_left(32) ^ self.slot().wrapping_mul(0xd6e8_feb8_6659_fd93);
         let product =
             u128::from(self.address as u64 ^ 0x243f_6a88_85a3_08d3) * u128::from(place ^ 0x9e37_79b9_7f4a_7c15);
         product as u64 ^ (product >> 64) as u64
