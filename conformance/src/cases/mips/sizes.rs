@@ -90,7 +90,8 @@ async fn tiles_meet_without_a_seam(cx: &Cx, way: Way) -> Outcome {
     for form in long.into_iter().flat_map(|side| [Form::Flat(side, 3), Form::Flat(2, side)]) {
         maker.check(R32Float, form, MipFilter::Average, 5).await?;
     }
-    for form in [Form::Flat(128, 192), Form::Flat(255, 135), Form::Array(127, 127, 20)] {
+    // 64x1080 takes tall tiles, side by side.
+    for form in [Form::Flat(64, 1080), Form::Flat(128, 192), Form::Flat(255, 135), Form::Array(127, 127, 20)] {
         maker.check(R32Float, form, MipFilter::Average, 6).await?;
     }
     Ok(())

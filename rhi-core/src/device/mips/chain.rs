@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::kernel::{Job, Kernel, Reduction, SAMPLER, SOURCE, STORE_SIDE, TARGETS};
 use super::route::has_true_views;
-use super::schedule::{MOST_HALVINGS, TAPS_FROM, schedule};
+use super::schedule::{Dispatch, MOST_HALVINGS, TAPS_FROM, schedule};
 use super::{CALL, MipDesc, MipFilter, Route, require_averageable};
 use crate::backend::ViewInfo;
 use crate::device::group::Owner;
@@ -161,13 +161,13 @@ impl Builder<'_> {
             && u64::from(width) * u64::from(height) >= TAPS_FROM
             && self.filters_well();
         let (mut level, most) = (levels.start, self.device.limits().max_storage_textures_per_stage);
-        for dispatch in schedule([width, height], layers, levels.len() as u32, most) {
-            let job = Job::Tile { levels: dispatch.levels, odd: dispatch.odd, taps: std::mem::take(&mut taps) };
-            let stored = (level..level + dispatch.levels).map(|level| self.storage((target, level)));
+        for Dispatch { tiling, groups: [x, y] } in schedule([width, height], layers, levels.len() as u32, most) {
+            let job = Job::Tile { tiling, taps: std::mem::take(&mut taps) };
+            let stored = (level..level + tiling.levels).map(|level| self.storage((target, level)));
             let stored: SmallVec<[_; 6]> = stored.collect::<Result<_>>()?;
-            let (read, [x, y]) = (self.sampled(above(level), 1)?, dispatch.groups);
+            let read = self.sampled(above(level), 1)?;
             self.push(self.kernel(job, reduction), &read, &stored, &[], Command::Dispatch([x, y, layers]))?;
-            level += dispatch.levels;
+            level += tiling.levels;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use super::schedule::GROUP_SIDE;
+use super::schedule::{INVOCATIONS, Tiling};
 use super::texel::Codec;
 use super::{CALL, MipFilter, cutout};
 use crate::device::lifetime::Shared;
@@ -23,7 +23,7 @@ pub(super) const STORE_SIDE: u32 = 8;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Job {
     /// Makes several levels of a 2D texture.
-    Tile { levels: u32, odd: bool, taps: bool },
+    Tile { tiling: Tiling, taps: bool },
     /// Makes one level, from the one `span` above it.
     Level { span: u32 },
     /// Runs this entry point of the search for a cut-out's cuts.
@@ -98,11 +98,12 @@ impl Kernel {
             None => include_str!("wgsl/draw.wgsl").into(),
         };
         match self.job {
-            Job::Tile { levels, odd, taps } => {
-                let block =
-                    if taps { include_str!("wgsl/block_taps.wgsl") } else { include_str!("wgsl/block_loads.wgsl") };
-                _ = writeln!(text, "const LEVELS = {levels}u;\nconst ODD = {odd};");
-                text.extend([&self.targets(levels), block, include_str!("wgsl/tile.wgsl")]);
+            Job::Tile { tiling: Tiling { tile: [width, height], levels, even }, taps } => {
+                let strip =
+                    if taps { include_str!("wgsl/strip_taps.wgsl") } else { include_str!("wgsl/strip_loads.wgsl") };
+                _ = writeln!(text, "const TILE = vec2u({width}, {height});");
+                _ = writeln!(text, "const LEVELS = {levels}u;\nconst EVEN = {even}u;");
+                text.extend([&self.targets(levels), strip, include_str!("wgsl/tile.wgsl")]);
             }
             Job::Level { span } => {
                 text.extend([&format!("const SPAN = {span}u;\n"), include_str!("wgsl/level.wgsl"), &writer])
@@ -125,7 +126,7 @@ impl Kernel {
             ("VOLUME", (self.dimension == ViewDimension::D3).to_string()),
             ("STEPS", format!("vec4f({})", list(codec.steps()))),
             ("SPARE_BITS", format!("vec4u({})", list(codec.spare_bits()))),
-            ("SIDE", format!("{GROUP_SIDE}u")),
+            ("INVOCATIONS", format!("{INVOCATIONS}u")),
             ("STORE_SIDE", format!("{STORE_SIDE}u")),
             ("RUN", format!("{}u", cutout::RUN)),
         ];

@@ -1,6 +1,6 @@
 //! How the levels of a format are written on a device, or why they cannot be.
 
-use super::schedule::{GROUP_SIDE, WORKGROUP_BYTES};
+use super::schedule::{INVOCATIONS, WORKGROUP_BYTES};
 use crate::backend::TextureInfo;
 use crate::device::gpu::Gpu;
 use crate::error::{Subject, require};
@@ -21,7 +21,7 @@ impl Route {
         }
         let (stored, limits) = (format.twin().filter(|_| format.is_srgb()).unwrap_or(format), gpu.limits());
         let fits = limits.max_storage_textures_per_stage > 0
-            && limits.max_workgroup_invocations >= GROUP_SIDE * GROUP_SIDE
+            && limits.max_workgroup_invocations >= INVOCATIONS
             && limits.max_workgroup_storage >= WORKGROUP_BYTES;
         if has_true_views(gpu) && fits && gpu.caps(stored).contains(FormatCaps::STORAGE) {
             Some(Self::Store(stored))

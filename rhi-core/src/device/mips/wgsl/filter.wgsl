@@ -26,8 +26,8 @@ fn blend(a: vec4f, b: vec4f, c: vec4f, shares: vec3f) -> vec4f {
     return joined(joined(begun(a, shares.x), b, shares.y), c, shares.z);
 }
 
-fn blend_square(a: vec4f, b: vec4f, c: vec4f, d: vec4f) -> vec4f {
-    return joined(joined(joined(begun(a, 0.25), b, 0.25), c, 0.25), d, 0.25);
+fn blend_pair(a: vec4f, b: vec4f) -> vec4f {
+    return joined(begun(a, 0.5), b, 0.5);
 }
 
 fn load(at: vec3u) -> vec4f {

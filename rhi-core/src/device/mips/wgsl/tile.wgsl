@@ -1,33 +1,32 @@
-// Up to six levels in one dispatch. Level 0 is the source.
+// Up to six levels in one dispatch. Level 0 is the source, and the first EVEN levels halve it exactly.
 //
-// Each invocation makes a block of 2x2 texels of level 1 and one texel of level 2. The later levels
-// pass through workgroup memory, unrounded. There are no loops, since naga would bound them.
+// Each invocation makes a strip of four texels down level 1, and blends them down to two. So
+// neighbouring invocations read and write neighbouring texels, which is more than twice as fast as
+// giving each a square. In a small texture, where only the latency counts, a STRIP is one texel. The
+// later levels pass through workgroup memory, unrounded. There are no loops, since naga would bound them.
 //
 // A texel below an odd side needs one texel more than its own two. So where a level within the
 // dispatch is odd, a tile lacks what its last row or column of the last level needs. The tiles then
 // overlap by that much, and each writes only the texels that it owns.
 
-const AREA = SIDE * SIDE;
+const STRIP = TILE.x * TILE.y / INVOCATIONS;
+const AREA = TILE.x * TILE.y / 4;
 
-struct Block {
-    top_left: vec4f,
-    top_right: vec4f,
-    bottom_left: vec4f,
-    bottom_right: vec4f,
-}
+// The fifth texel is the first of the strip below, for an odd level 1. Compilers drop those that go unused.
+alias Strip = array<vec4f, 5>;
 
 struct Tile {
     // The size of the source.
     size: vec2u,
-    // Its first texel of level 1, and the first that it does not own.
+    // In level 1: its first texel, the first that it does not own, and the first that it does not need.
     start: vec2u,
     end: vec2u,
+    reach: vec2u,
     layer: u32,
 }
 
-// First a plane of AREA for each corner of the blocks. Then the even levels lie in the first plane,
-// and the odd ones in the second.
-var<workgroup> held: array<vec4f, 4 * AREA>;
+// The even levels lie in the first AREA, and the odd ones after it. Strips of four halve level 1's height.
+var<workgroup> held: array<vec4f, select(3u, 5u, STRIP == 1) * AREA>;
 
 fn size_at(size: vec2u, level: u32) -> vec2u {
     return max(size >> vec2u(level), vec2u(1));
@@ -38,11 +37,11 @@ fn tile_of(group: vec3u) -> Tile {
     let first = size_at(size, 1);
     // The side in level 1 of a texel of the last level.
     let last_texel = vec2u(1u << (LEVELS - 1));
-    var stride = vec2u(2 * SIDE);
-    if ODD { stride -= select(vec2u(), last_texel, ((first & (last_texel - 1)) != vec2u()) & (first > stride)); }
+    let overlap = select(vec2u(), first & (last_texel - 1), EVEN < LEVELS);
+    let stride = TILE - select(vec2u(), last_texel, (overlap != vec2u()) & (first > TILE));
     let start = group.xy * stride;
     let is_last = start + stride >= size_at(size, LEVELS) * last_texel;
-    return Tile(size, start, select(start + stride, vec2u(1u << 31), is_last), group.z);
+    return Tile(size, start, select(start + stride, vec2u(1u << 31), is_last), min(start + stride + overlap, first), group.z);
 }
 
 fn put(tile: Tile, level: u32, local: vec2u, value: vec4f) {
@@ -52,88 +51,69 @@ fn put(tile: Tile, level: u32, local: vec2u, value: vec4f) {
     }
 }
 
-// The weights across and down for a texel of `level`.
-fn weights_at(tile: Tile, level: u32, local: vec2u) -> mat2x3f {
+// Blends what lies under a texel of `level` along one axis. `c` counts only below an odd side.
+fn blend_along(axis: u32, tile: Tile, level: u32, local: vec2u, a: vec4f, b: vec4f, c: vec4f) -> vec4f {
+    if level <= EVEN { return blend_pair(a, b); }
     let at = (tile.start >> vec2u(level - 1)) + local;
-    let above = size_at(tile.size, level - 1);
-    return mat2x3f(weights(at.x, above.x), weights(at.y, above.y));
+    return blend(a, b, c, weights(at[axis], size_at(tile.size, level - 1)[axis]));
 }
 
-// Stores a texel of level 1 from the block that holds it.
-fn put_shared(tile: Tile, local: vec2u) {
-    let plane = 3 - (local.x & 1) - 2 * (local.y & 1);
-    put(tile, 1, local, held[plane * AREA + (local.y >> 1) * SIDE + (local.x >> 1)]);
+fn first_level(tile: Tile, invocation: vec2u) {
+    let top = invocation * vec2u(1, STRIP);
+    if any(tile.start + top >= tile.reach) { return; }
+    let texels = strip(tile.start + top, tile);
+    put(tile, 1, top, texels[0]);
+    if STRIP == 1 {
+        if LEVELS >= 2 { held[AREA + top.y * TILE.x + top.x] = texels[0]; }
+        return;
+    }
+    put(tile, 1, top + vec2u(0, 1), texels[1]);
+    put(tile, 1, top + vec2u(0, 2), texels[2]);
+    put(tile, 1, top + vec2u(0, 3), texels[3]);
+    if LEVELS >= 2 {
+        let upper = invocation * vec2u(1, 2);
+        let at = AREA + upper.y * TILE.x + upper.x;
+        held[at] = blend_along(1, tile, 2, upper, texels[0], texels[1], texels[2]);
+        held[at + TILE.x] = blend_along(1, tile, 2, upper + vec2u(0, 1), texels[2], texels[3], texels[4]);
+    }
 }
 
-fn second_level(tile: Tile, local: vec2u, own: Block) -> vec4f {
-    if !ODD { return blend_square(own.top_left, own.top_right, own.bottom_left, own.bottom_right); }
-    let next = min(local + 1, vec2u(SIDE - 1));
-    let right = local.y * SIDE + next.x;
-    let below = next.y * SIDE + local.x;
-    let shares = weights_at(tile, 2, local);
-    return blend(
-        blend(own.top_left, own.top_right, held[3 * AREA + right], shares[0]),
-        blend(own.bottom_left, own.bottom_right, held[AREA + right], shares[0]),
-        blend(held[3 * AREA + below], held[2 * AREA + below], held[3 * AREA + next.y * SIDE + next.x], shares[0]),
-        shares[1],
-    );
+// Blends across the row of the level above that starts at `held[at]`.
+fn held_row(tile: Tile, level: u32, local: vec2u, at: u32) -> vec4f {
+    let third = select(2u, 1u, local.x + 1 == TILE.x >> (level - 1));
+    return blend_along(0, tile, level, local, held[at], held[at + 1], held[at + third]);
 }
 
-fn held_row(at: u32, third: u32, shares: vec3f) -> vec4f {
-    return blend(held[at], held[at + 1], held[at + third], shares);
-}
-
-// Makes level 3 or a later one, on the first invocations.
+// Makes level 2 or a later one, on the first invocations.
 fn later_level(tile: Tile, level: u32, index: u32) {
     workgroupBarrier();
-    let bits = countTrailingZeros(SIDE) + 2 - level;
-    let side = 1u << bits;
-    if index >= side * side { return; }
-    let local = vec2u(index & (side - 1), index >> bits);
-    let pitch = 2 * side;
-    let at = ((level - 1) & 1) * AREA + 2 * (local.y * pitch + local.x);
+    let sides = TILE >> vec2u(level - 1);
+    if index >= sides.x * sides.y { return; }
+    let local = vec2u(index & (sides.x - 1), index >> countTrailingZeros(sides.x));
     var value: vec4f;
-    if ODD {
-        let third = select(vec2u(2), vec2u(1), local + 1 == vec2u(side));
-        let shares = weights_at(tile, level, local);
-        value = blend(
-            held_row(at, third.x, shares[0]),
-            held_row(at + pitch, third.x, shares[0]),
-            held_row(at + third.y * pitch, third.x, shares[0]),
-            shares[1],
-        );
+    if level == 2 && STRIP == 4 {
+        value = held_row(tile, level, local, AREA + 2 * index);
     } else {
-        value = blend_square(held[at], held[at + 1], held[at + pitch], held[at + pitch + 1]);
+        let pitch = 2 * sides.x;
+        let at = ((level - 1) & 1) * AREA + 2 * (local.y * pitch + local.x);
+        let third = select(2u, 1u, local.y + 1 == sides.y);
+        let a = held_row(tile, level, local, at);
+        let b = held_row(tile, level, local, at + pitch);
+        value = blend_along(1, tile, level, local, a, b, held_row(tile, level, local, at + third * pitch));
     }
     put(tile, level, local, value);
     if level < LEVELS { held[(level & 1) * AREA + index] = value; }
 }
 
-@compute @workgroup_size(SIDE, SIDE)
+@compute @workgroup_size(TILE.x, TILE.y / STRIP)
 fn reduce(
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_id) invocation: vec3u,
     @builtin(local_invocation_index) index: u32,
 ) {
     let tile = tile_of(group);
-    let local = invocation.xy;
-    let own = block(tile.start + 2 * local, tile);
-    // Level 1 passes through workgroup memory too, so that neighbours store neighbouring texels.
-    held[index] = own.bottom_right;
-    held[AREA + index] = own.bottom_left;
-    held[2 * AREA + index] = own.top_right;
-    held[3 * AREA + index] = own.top_left;
-    workgroupBarrier();
-    put_shared(tile, local);
-    put_shared(tile, local + vec2u(SIDE, 0));
-    put_shared(tile, local + vec2u(0, SIDE));
-    put_shared(tile, local + vec2u(SIDE, SIDE));
-    workgroupBarrier();
-    if LEVELS >= 2 {
-        let value = second_level(tile, local, own);
-        put(tile, 2, local, value);
-        held[index] = value;
-    }
+    first_level(tile, invocation.xy);
+    if LEVELS >= 2 { later_level(tile, 2, index); }
     if LEVELS >= 3 { later_level(tile, 3, index); }
     if LEVELS >= 4 { later_level(tile, 4, index); }
     if LEVELS >= 5 { later_level(tile, 5, index); }
