@@ -148,18 +148,17 @@ impl Footprint {
         })
     }
 
-    /// Copies its rows between two slices that [fit](Self::check_fits) their pitches.
-    pub(crate) fn copy_rows(&self, src: &[u8], src_pitch: Pitch, dst: &mut [u8], dst_pitch: Pitch) {
-        let contiguous = src_pitch.row_pitch == self.row_bytes && dst_pitch.row_pitch == self.row_bytes;
+    /// What a copy of its rows from one pitch to another comes to: the length of a run, and where
+    /// each starts at the two pitches.
+    #[inline]
+    pub(crate) fn runs(self, [from, to]: [Pitch; 2]) -> (usize, impl Iterator<Item = (usize, usize)>) {
+        let contiguous = from.row_pitch == self.row_bytes && to.row_pitch == self.row_bytes;
         let (runs, rows_each) = if contiguous { (1, self.rows) } else { (self.rows, 1) };
-        let len = self.row_bytes as usize * rows_each as usize;
-        for image in 0..self.images {
-            for row in 0..runs {
-                let from = self.row_start(src_pitch, image, row) as usize;
-                let to = self.row_start(dst_pitch, image, row) as usize;
-                dst[to..to + len].copy_from_slice(&src[from..from + len]);
-            }
-        }
+        let starts = (0..self.images).flat_map(move |image| {
+            (0..runs)
+                .map(move |row| (self.row_start(from, image, row) as usize, self.row_start(to, image, row) as usize))
+        });
+        (self.row_bytes as usize * rows_each as usize, starts)
     }
 }
 

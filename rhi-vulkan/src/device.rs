@@ -37,6 +37,9 @@ use crate::validation::Messenger;
 /// Inline data is copied into the command buffer and parsed by the GPU's front end, which beats a
 /// copy's fixed cost only while it is small.
 const MAX_INLINE_WRITE: u32 = 4096;
+/// Each copy from system memory waits for a round trip over the bus, which outweighs a small one's
+/// bytes. A stream lies in video memory, but the host may reach only a little of that.
+const MAX_STREAM_WRITE: u32 = 64 << 10;
 
 /// A native device that is destroyed when dropped.
 pub struct OwnedDevice(ash::Device);
@@ -116,6 +119,7 @@ unsafe impl Backend for Vulkan {
         let mut properties =
             Properties::new(adapter.info.clone(), features, adapter.limits(), |format| formats.caps(format));
         properties.max_inline_write = MAX_INLINE_WRITE;
+        properties.max_stream_write = MAX_STREAM_WRITE;
         properties.timestamp_period = adapter.native_limits.timestamp_period.into();
         properties.transfer_queue = self.transfers.is_some();
         properties.pipeline_cache_key = Some(PipelineCache::key(&self.gpu));

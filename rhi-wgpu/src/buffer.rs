@@ -19,6 +19,10 @@ use crate::convert;
 use crate::device::Context;
 use crate::faults::{out_of_memory, refused};
 
+/// Upload buffers may lie across the bus, where each of the atomic operations between two
+/// writes waits for the first to arrive. A stream gathers them on the host, at the cost of a copy.
+pub(crate) const MAX_STREAM_WRITE: u32 = 256;
+
 pub(crate) struct Buffer {
     pub raw: wgpu::Buffer,
     host: Host,

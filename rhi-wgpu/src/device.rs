@@ -75,6 +75,7 @@ unsafe impl Backend for Gpu {
         let caps = |format| capabilities::format_caps(&self.adapter, device, format);
         let mut properties = Properties::new(self.info.clone(), self.features, capabilities::limits(device), caps);
         properties.managed = true;
+        properties.max_stream_write = crate::buffer::MAX_STREAM_WRITE;
         properties.timestamp_period = self.queue.timestamp_period();
         properties.pipeline_cache_key = pipeline_cache::key(&self.context, &self.adapter);
         properties

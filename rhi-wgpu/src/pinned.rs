@@ -44,8 +44,13 @@ impl Pinned {
             hal::DeviceError::OutOfMemory => out_of_memory("buffer", label),
             error => refused("buffer", label, error),
         };
-        // `MAP_READ` chooses cached memory, which the host fills and reads fastest.
-        let usage = wgpu::BufferUses::MAP_READ | wgpu::BufferUses::COPY_SRC | wgpu::BufferUses::COPY_DST;
+        // `MAP_WRITE` chooses video memory where the host can reach it, so that no copy holds up the
+        // one queue while it waits for the bus. `MAP_READ` chooses cached memory.
+        let usage = if desc.usage.contains(wgpu::BufferUsages::COPY_SRC) {
+            wgpu::BufferUses::MAP_WRITE | wgpu::BufferUses::COPY_SRC
+        } else {
+            wgpu::BufferUses::MAP_READ | wgpu::BufferUses::COPY_DST
+        };
         let memory_flags = hal::MemoryFlags::PREFER_COHERENT;
         let native_desc = hal::BufferDescriptor { label: desc.label, size: desc.size, usage, memory_flags };
         let mut pinned = Self { start: NonNull::dangling(), native: None, device };

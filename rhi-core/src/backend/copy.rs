@@ -14,7 +14,7 @@ pub enum RawResource {
 /// A copy. A `size` in texels is that of the box on both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyInfo {
-    /// Between two different buffers. From [`Memory::Upload`](super::Memory::Upload) the offsets and
+    /// Between two different buffers. From one that the host [writes](super::Memory), the offsets and
     /// size may be any bytes, with both offsets equal modulo 4; otherwise all three are multiples of 4.
     Buffer {
         /// The source.

@@ -15,7 +15,7 @@ pub enum Memory {
     Device,
     /// Written by the host, and read by the GPU as the source of copies.
     Upload,
-    /// Written by the host, and read by the GPU directly as its usage says.
+    /// Written by the host, and read by the GPU directly as its usage says, or as the source of copies.
     Stream,
     /// Written by copies, and read by the host, so it is cached there.
     Readback,

@@ -20,6 +20,9 @@ pub struct Properties {
     /// The most bytes that [`Commands::update_buffer`](super::Commands::update_buffer) takes, or 0
     /// if staging and a copy are no slower.
     pub max_inline_write: u32,
+    /// The most bytes in a write that is faster to copy from [`Memory::Stream`](super::Memory::Stream)
+    /// than from [`Memory::Upload`](super::Memory::Upload), or 0 if none is.
+    pub max_stream_write: u32,
     /// The nanoseconds in one tick of a timestamp.
     pub timestamp_period: f64,
     /// Whether it has a second queue for [`Backend::copy_aside`](super::Backend::copy_aside).
@@ -44,6 +47,7 @@ impl Properties {
             limits,
             managed: false,
             max_inline_write: 0,
+            max_stream_write: 0,
             timestamp_period: 1.0,
             transfer_queue: false,
             pipeline_cache_key: None,

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::band::{BAND, Band};
 use super::buffer::BufferInner;
 use super::encoder::Recorder;
 use super::region::Texels;
 use crate::backend::{BufferRows, CopyInfo, RawBuffer, TexturePlace};
 use crate::hazard::{Access, Role};
+use crate::pitch::Piece;
 use crate::{Footprint, Pitch};
 
 /// The checked part of a resource that a transfer covers.
@@ -135,24 +137,38 @@ impl Cut {
         (0..count as usize).map(move |run| start + run * step..start + run * step + len)
     }
 
-    /// Copies its part of the host's bytes of the whole extent into its staging.
+    /// All of it, for one thread to copy.
     #[inline]
-    pub fn store(&self, whole: &[u8], staging: &mut [u8]) {
-        let data = &whole[self.host_offset..];
-        match self.place {
-            Place::Bytes { offset, len, .. } => staging[(offset % 4) as usize..][..len].copy_from_slice(&data[..len]),
-            Place::Texels { footprint, pitch, .. } => footprint.copy_rows(data, pitch, staging, footprint.aligned()),
-        }
+    pub fn whole(&self) -> Band {
+        let (start, len, rows) = match self.place {
+            Place::Bytes { offset, len, .. } => ((offset % 4) as usize, len, None),
+            Place::Texels { footprint, pitch, .. } => {
+                (0, footprint.bytes_at(footprint.aligned()) as usize, Some((footprint, pitch)))
+            }
+        };
+        Band { host_offset: self.host_offset, staged: start..start + len, rows }
     }
 
-    /// Copies it from its staging into `out`, which has its size.
-    pub fn load(&self, staging: &[u8], out: &mut [u8]) {
-        match self.place {
-            Place::Bytes { offset, len, .. } => out.copy_from_slice(&staging[(offset % 4) as usize..][..len]),
-            Place::Texels { footprint, .. } => {
-                footprint.copy_rows(staging, footprint.aligned(), out, footprint.tight())
+    /// Its bands in order, for several threads to copy.
+    pub fn bands(&self) -> Vec<Band> {
+        let Band { host_offset, staged, rows } = self.whole();
+        let Some((all, pitch)) = rows else {
+            let band = |start: usize| Band {
+                host_offset: host_offset + start - staged.start,
+                staged: start..staged.end.min(start + BAND as usize),
+                rows,
+            };
+            return staged.clone().step_by(BAND as usize).map(band).collect();
+        };
+        let band = |Piece { first_image, first_row, footprint }| {
+            let start = all.row_start(all.aligned(), first_image, first_row) as usize;
+            Band {
+                host_offset: host_offset + all.row_start(pitch, first_image, first_row) as usize,
+                staged: start..start + footprint.bytes_at(footprint.aligned()) as usize,
+                rows: Some((footprint, pitch)),
             }
-        }
+        };
+        all.pieces(BAND, 1).map(band).collect()
     }
 
     /// The copy that writes it from its staging, which starts at byte `start` of `staging`.
@@ -214,7 +230,7 @@ impl Recorder {
     }
 }
 
-/// Gives each of the cuts, in order, its part of the tight bytes of their extent.
+/// Gives each of the cuts or bands, in order, its part of the tight bytes of their extent.
 pub(crate) fn split<T>(cuts: impl Iterator<Item = (T, usize)>, mut out: &mut [u8]) -> Vec<(T, &mut [u8])> {
     cuts.map(|(cut, size)| (cut, out.split_off_mut(..size).expect("the cuts add up to the extent"))).collect()
 }

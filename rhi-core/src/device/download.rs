@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::band::Stores;
 use super::cut::{Cut, Cuts, Extent, split};
 use super::gpu::Gpu;
 use super::parallel::{self, Shares};
@@ -98,18 +99,18 @@ impl Device {
         let chunk = cuts.iter().map(Cut::staged_size).max().unwrap_or(0) as u64;
         let first = self.lease(Memory::Readback, chunk)?;
         let shares = Shares::new(split(cuts.iter().map(|cut| (*cut, cut.size())), &mut bytes).into_iter());
-        let read = extent.read();
+        let (read, stores) = (extent.read(), Stores::for_read(extent.size()));
         let work = |lease: Lease| {
             let parcel = Parcel::new(lease);
             let fetch = |(cut, out): (Cut, &mut [u8])| {
                 let part = Part { cut, parcel: Arc::clone(&parcel), start: 0 };
                 // SAFETY: the extent borrows its resource. The parcel holds any cut, and its last
                 // submission is complete and read.
-                self.submit(unsafe { self.part_encoder(&part, read) }?)?;
-                part.load(self, out)
+                let fetched = self.submit(unsafe { self.part_encoder(&part, read) }?)?;
+                self.0.queue.wait(fetched.serial)?;
+                part.load(self, &cut.whole(), out, stores)
             };
-            while shares.run_next(fetch)? {}
-            Ok(())
+            shares.run_all(fetch)
         };
         parallel::share(cuts.len(), || work(first), || self.spare_lease(Memory::Readback, chunk).map_or(Ok(()), work))?;
         Ok(bytes)

@@ -1,5 +1,6 @@
 //! The safe device layer: resources, pipelines, bind groups, encoders and passes.
 
+mod band;
 mod buffer;
 mod cut;
 mod download;

@@ -11,6 +11,30 @@ use crate::Result;
 #[cfg(not(target_family = "wasm"))]
 const MOST_THREADS: usize = 8;
 
+/// How long a thread stays awake for something that is about to happen: about what the bus takes for
+/// the largest piece. A thread that sleeps may take as long again to wake.
+#[cfg(not(target_family = "wasm"))]
+const SPIN: std::time::Duration = std::time::Duration::from_micros(250);
+
+/// Tries `attempt` for a moment, until it gives something. Between tries, any other thread may have the core.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn spin<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = std::time::Instant::now();
+    loop {
+        let outcome = attempt();
+        if outcome.is_some() || start.elapsed() >= SPIN {
+            return outcome;
+        }
+        std::thread::yield_now();
+    }
+}
+
+/// In a browser nothing happens meanwhile, so one try is enough.
+#[cfg(target_family = "wasm")]
+pub(crate) fn spin<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    attempt()
+}
+
 /// Items that threads take in order, so that the first pieces reach the GPU first.
 pub(crate) struct Shares<I>(Mutex<Option<I>>);
 
@@ -24,16 +48,24 @@ impl<I: Iterator> Shares<I> {
         let Some(item) = self.0.lock().as_mut().and_then(I::next) else { return Ok(false) };
         job(item).map(|()| true).inspect_err(|_| *self.0.lock() = None)
     }
+
+    /// Does `job` for items until there is none.
+    pub fn run_all(&self, job: impl Fn(I::Item) -> Result<()>) -> Result<()> {
+        while self.run_next(&job)? {}
+        Ok(())
+    }
 }
 
 /// Calls `job` for each item until one fails.
 pub(crate) fn for_each<T: Send>(items: Vec<T>, job: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
-    let (count, shares) = (items.len(), Shares::new(items.into_iter()));
-    let work = || {
-        while shares.run_next(&job)? {}
-        Ok(())
-    };
-    share(count, work, work)
+    for_each_on(items.len(), items, job)
+}
+
+/// As [`for_each`], on up to so many `threads`.
+pub(crate) fn for_each_on<T: Send>(threads: usize, items: Vec<T>, job: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+    let shares = Shares::new(items.into_iter());
+    let work = || shares.run_all(&job);
+    share(threads, work, work)
 }
 
 /// Runs `lead` here, and `help` on other threads that are free meanwhile, up to `threads` in all.
@@ -74,7 +106,7 @@ fn share_with_pool(
 
     impl Drop for Offer {
         fn drop(&mut self) {
-            *self.0.write() = None;
+            *spin(|| self.0.try_write()).unwrap_or_else(|| self.0.write()) = None;
         }
     }
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::CommandCounts;
 use super::encoder::Recorder;
 use super::gpu::Gpu;
+use super::parallel;
 use super::submission::Waiter;
 use crate::backend::{Commands, HostUse};
 use crate::{Result, Rule};
@@ -35,6 +36,8 @@ pub(crate) struct Queue {
     #[allow(clippy::vec_box, reason = "recorders move in and out, and are large")]
     idle: Mutex<Vec<Box<Recorder>>>,
     completed: AtomicU64,
+    /// Lets one of the threads that wait ask the backend, while the others watch `completed`.
+    asking: Mutex<()>,
     pub waiter: Arc<Waiter>,
 }
 
@@ -54,6 +57,7 @@ impl Queue {
             retiring: Mutex::default(),
             idle: Mutex::default(),
             completed: AtomicU64::new(0),
+            asking: Mutex::default(),
             waiter: Arc::default(),
         }
     }
@@ -145,13 +149,23 @@ impl Queue {
 
     /// Blocks until submission `serial` is complete, and retires it. Only where [`CAN_BLOCK`].
     pub fn wait(&self, serial: u64) -> Result<()> {
+        self.reach(serial).inspect(|()| self.settle(serial))
+    }
+
+    /// Blocks until submission `serial` is complete, and leaves retiring it to a later call.
+    pub fn reach(&self, serial: u64) -> Result<()> {
         self.gpu.require_alive()?;
-        if self.completed.load(Ordering::Acquire) < serial {
+        let is_complete = || self.completed.load(Ordering::Acquire) >= serial;
+        let ask = || match self.asking.try_lock().map(|_asking| self.completed()) {
+            Some(Err(error)) => Some(Err(error)),
+            _ => is_complete().then_some(Ok(())),
+        };
+        let sleep = || {
             self.gpu.backend.wait(serial).map_err(|error| self.gpu.note_loss(error))?;
             self.completed.fetch_max(serial, Ordering::AcqRel);
-        }
-        self.settle(serial);
-        Ok(())
+            Ok(())
+        };
+        if is_complete() { Ok(()) } else { parallel::spin(ask).unwrap_or_else(sleep) }
     }
 
     /// Retires everything up to `serial`, which is complete, before it returns.

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 
 use bytemuck::Pod;
 
+use super::band::{Band, SHARED_FROM, Stores, threads_for};
 use super::cut::{Cut, split};
 use super::staging::Parcel;
 use super::{Device, Submission, parallel};
@@ -32,15 +33,16 @@ impl Part {
     fn landed(&self, device: &Device) -> Result<&[u8]> {
         assert_ne!(self.serial(), 0, "a part is read only after it is submitted");
         // Where no thread may block, every caller has seen the submission complete already.
-        device.0.queue.wait(self.serial())?;
+        device.0.queue.reach(self.serial())?;
         // SAFETY: the GPU has filled this range, and the parcel keeps anything from writing it.
         Ok(unsafe {
             std::slice::from_raw_parts(self.parcel.lease.mapped()?.add(self.start).as_ptr(), self.cut.staged_size())
         })
     }
 
-    pub fn load(&self, device: &Device, out: &mut [u8]) -> Result<()> {
-        self.cut.load(self.landed(device)?, out);
+    /// Copies one of its bands into `out`, once it has landed.
+    pub fn load(&self, device: &Device, band: &Band, out: &mut [u8], stores: Stores) -> Result<()> {
+        band.load(&self.landed(device)?[band.staged.clone()], out, stores);
         Ok(())
     }
 }
@@ -112,7 +114,7 @@ impl Readback {
     /// The bytes where they landed, with no copy, once they are there.
     ///
     /// They come as slices that follow each other. Texels come a row at a time, and a buffer's bytes
-    /// in pieces of up to 2 MiB. A read that passed through staging, being larger than it, is one slice.
+    /// in pieces of up to 8 MiB. A read that passed through staging, being larger than it, is one slice.
     pub async fn slices(&self) -> Result<impl Iterator<Item = &[u8]>> {
         self.submission()?.await?;
         self.in_place()
@@ -143,7 +145,7 @@ impl Readback {
     }
 
     fn in_place(&self) -> Result<impl Iterator<Item = &[u8]>> {
-        self.submission()?;
+        self.device.0.queue.wait(self.submission()?.serial)?;
         let (host, parts) = self.contents()?;
         let landed = parts.iter().map(|part| part.landed(&self.device)).collect::<Result<Vec<_>>>()?;
         let runs = parts.iter().zip(landed).flat_map(|(part, bytes)| part.cut.runs().map(move |run| &bytes[run]));
@@ -171,18 +173,21 @@ impl Readback {
         let size = self.size()?;
         require!(out.len() == size, DataSize, Subject(CALL, &self.label),
             "the read has {size} bytes, but the slice has {}.", out.len(); "Give a slice of exactly that size.");
-        self.submission()?;
+        let (device, last) = (&self.device, self.submission()?.serial);
         match self.contents()? {
-            (host, []) => {
-                out.copy_from_slice(host);
-                Ok(())
-            }
-            (_, [only]) => only.load(&self.device, out),
+            (host, []) => out.copy_from_slice(host),
+            (_, [only]) if (size as u64) < SHARED_FROM => only.load(device, &only.cut.whole(), out, Stores::Cached)?,
             (_, parts) => {
-                let jobs = split(parts.iter().map(|part| (part, part.cut.size())), out);
-                parallel::for_each(jobs, |(part, out)| part.load(&self.device, out))
+                let bands = parts.iter().flat_map(|part| part.cut.bands().into_iter().map(move |band| (part, band)));
+                let sized = bands.map(|(part, band)| ((part, band.clone()), band.size()));
+                let stores = Stores::for_read(size as u64);
+                parallel::for_each_on(threads_for(size as u64), split(sized, out), |((part, band), out)| {
+                    part.load(device, &band, out, stores)
+                })?;
             }
         }
+        device.0.queue.settle(last);
+        Ok(())
     }
 }
 

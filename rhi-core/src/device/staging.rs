@@ -18,8 +18,9 @@ use super::group::ChunkGroups;
 use crate::backend::{BufferInfo, Memory, RawBuffer};
 use crate::{BufferUsage, Result};
 
-/// The size of the pieces that a large transfer is cut into.
+/// The size of the pieces that a large transfer is cut into, and the most for one that submits them itself.
 const PIECE: u64 = 2 << 20;
+const LARGEST_PIECE: u64 = 8 << 20;
 /// Whole ticks of the [trimmer](super::trimmer) for which a chunk lies unused before it is freed.
 pub(crate) const IDLE_TICKS: u32 = 2;
 
@@ -62,12 +63,13 @@ impl Staging {
 
     /// The size of the pieces of a large transfer, of which several fit in the budget.
     pub fn piece_size(&self) -> u64 {
-        PIECE.min(1 << (self.budget / 4).ilog2())
+        self.piece_size_for(0)
     }
 
-    /// The size of the pieces of a transfer of `bytes`: smaller where that keeps more threads busy.
+    /// The size of the pieces of a transfer of `bytes` that submits each. The bus idles for a moment
+    /// at every submission, and while the host copies the first piece or the last.
     pub fn piece_size_for(&self, bytes: u64) -> u64 {
-        self.piece_size().min(if bytes <= 4 * PIECE { PIECE / 2 } else { PIECE })
+        (bytes / 4).clamp(PIECE, LARGEST_PIECE).next_power_of_two().min(1 << (self.budget / 4).ilog2())
     }
 
     /// The size of the chunk that holds `least` bytes.

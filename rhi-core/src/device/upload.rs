@@ -1,15 +1,16 @@
 //! Writes that are submissions of their own, so that large ones pass through staging in pieces.
 //!
-//! Several threads each fill a piece and submit it, so the GPU copies while the CPU does. A write
-//! takes one chunk before it starts, and then only chunks that it can do without: a thread that gets
-//! no more waits for its own oldest. So running out of memory never leaves a write half done.
+//! Several threads fill one piece after another, and the caller submits each that is full, so the GPU
+//! copies while the CPU does. A write takes one chunk before it starts, and then only chunks that it
+//! can do without: past those, it waits for its own oldest. So running out of memory never leaves a
+//! write half done.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::NoUninit;
 
+use super::band::{Band, Stores, threads_for};
 use super::cut::{Cut, Extent};
 use super::encoder::{Encoder, WRITE_BUFFER, WRITE_TEXTURE};
 use super::parallel::{self, Shares};
@@ -72,63 +73,89 @@ impl Device {
 
         let chunk = staging.chunk_size(cuts.iter().map(Cut::staged_size).max().unwrap_or(0) as u64);
         let first = Parcel::new(self.lease(Memory::Upload, chunk)?);
-        let spares = AtomicUsize::new(cuts.len().min((staging.budget / 2 / chunk) as usize).saturating_sub(1));
-        let spare = || {
-            spares.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).ok()?;
-            self.spare_lease(Memory::Upload, chunk).map(Parcel::new)
-        };
-        let (shares, written) = (Shares::new(cuts.iter()), extent.written());
-        let work = |mut next: Option<Arc<Parcel>>| {
-            let mut sent = VecDeque::new();
-            while let Some(parcel) = next.take().or_else(spare).or_else(|| sent.pop_front()) {
-                // SAFETY: the extent borrows its resource, and the parcel is this thread's and holds any cut.
-                let send = |cut| self.submit(unsafe { self.piece_encoder(&parcel, cut, data, written) }?).map(drop);
-                if !shares.run_next(send)? {
-                    break;
-                }
-                sent.push_back(parcel);
-            }
-            Ok(())
-        };
-        parallel::share(cuts.len(), || work(Some(first)), || work(None))?;
+        let spares = std::iter::from_fn(|| self.spare_lease(Memory::Upload, chunk).map(Parcel::new));
+        let most = cuts.len().min((staging.budget / 2 / chunk) as usize).max(1);
+        let parcels: Vec<_> = std::iter::once(first).chain(spares).take(most).collect();
+        for cuts in cuts.chunks(parcels.len()) {
+            // SAFETY: the extent borrows its resource. The parcels are this call's, and each holds any cut.
+            unsafe { self.submit_pieces(cuts, &parcels, data, extent.written()) }?;
+        }
         Ok(Submission { device: self.clone(), serial: self.0.queue.totals().1 })
     }
 
-    /// An encoder that writes `cut` of `data` through `parcel`, once that is free again.
+    /// Writes each cut of `data` through a parcel of its own. Only this thread submits, since threads
+    /// that queue for that fall asleep, and waking one takes longer than filling a piece.
     ///
     /// # Safety
-    /// As [`Parcel::fill`]. The cut's resource is alive, and `written` covers the cut.
-    pub(super) unsafe fn piece_encoder(
+    /// The cuts' resource is alive, and `written` covers them. Each parcel is upload memory that
+    /// holds its cut, and no other thread or unsubmitted encoder uses it.
+    unsafe fn submit_pieces(&self, cuts: &[Cut], parcels: &[Arc<Parcel>], data: &[u8], written: Access) -> Result<()> {
+        let missing: Vec<_> = cuts.iter().map(|cut| AtomicUsize::new(cut.size())).collect();
+        let bands = cuts.iter().enumerate().flat_map(|(at, cut)| cut.bands().into_iter().map(move |band| (at, band)));
+        let shares = Shares::new(bands);
+        let fill = |(at, band): (usize, Band)| {
+            // SAFETY: the caller's promise. Bands do not overlap, and a parcel is submitted after its last.
+            unsafe { parcels[at].fill(self, &band, data) }?;
+            missing[at].fetch_sub(band.size(), Ordering::Release);
+            Ok(())
+        };
+        let mut sent = 0;
+        let mut send_full = || {
+            let full = missing[sent..].iter().take_while(|bytes| bytes.load(Ordering::Acquire) == 0).count();
+            if full > 0 {
+                let pieces = cuts.iter().zip(parcels).skip(sent).take(full);
+                // SAFETY: the caller's promise, and these parcels are filled.
+                self.submit(unsafe { self.pieces_encoder(pieces, written) }?)?;
+                sent += full;
+            }
+            Ok(())
+        };
+        let lead = || {
+            while shares.run_next(fill)? {
+                send_full()?;
+            }
+            Ok(())
+        };
+        let threads = threads_for(cuts.iter().map(|cut| cut.size() as u64).sum());
+        parallel::share(threads, lead, || shares.run_all(fill))?;
+        send_full()
+    }
+
+    /// An encoder that writes each cut from its parcel.
+    ///
+    /// # Safety
+    /// The cuts' resource is alive, and `written` covers them. Each parcel is upload memory that is
+    /// filled with its cut, and nothing else uses it.
+    pub(super) unsafe fn pieces_encoder<'a>(
         &self,
-        parcel: &Arc<Parcel>,
-        cut: &Cut,
-        data: &[u8],
+        pieces: impl IntoIterator<Item = (&'a Cut, &'a Arc<Parcel>)>,
         written: Access,
     ) -> Result<Encoder> {
-        // SAFETY: the caller's promise.
-        unsafe { parcel.fill(self, cut, data) }?;
         let mut encoder = self.labeled_encoder(LABEL);
         let recorder = encoder.recorder()?;
-        recorder.state.memory.hold(parcel, cut.staged_size());
         recorder.before_transfer(&[written]);
-        // SAFETY: the caller's promise, and the encoder holds the parcel.
-        unsafe { recorder.copy_up(cut, parcel.lease.raw, 0) };
+        for (cut, parcel) in pieces {
+            recorder.state.memory.hold(parcel, cut.staged_size());
+            // SAFETY: the caller's promise, and the encoder holds the parcel.
+            unsafe { recorder.copy_up(cut, parcel.lease.raw, 0) };
+        }
         Ok(encoder)
     }
 }
 
 impl Parcel {
-    /// Waits for its last submission, if it has had one, and stores `cut` of `data` at its start.
+    /// Waits for its last submission, if it has had one, and stores `band` of `data`.
     ///
     /// # Safety
-    /// It is upload memory that holds the cut, and no other thread or unsubmitted encoder uses it.
-    pub unsafe fn fill(&self, device: &Device, cut: &Cut, data: &[u8]) -> Result<()> {
-        match self.serial.load(Ordering::Acquire) {
-            0 => {}
-            serial => device.0.queue.wait(serial)?,
-        }
+    /// It is upload memory that holds the band's cut from its start. No unsubmitted encoder uses it,
+    /// and no other thread uses the band's range.
+    pub unsafe fn fill(&self, device: &Device, band: &Band, data: &[u8]) -> Result<()> {
+        device.0.queue.reach(self.serial.load(Ordering::Acquire))?;
         // SAFETY: the GPU has finished with it, and the rest is the caller's promise.
-        cut.store(data, unsafe { std::slice::from_raw_parts_mut(self.lease.mapped()?.as_ptr(), cut.staged_size()) });
+        let staging = unsafe {
+            std::slice::from_raw_parts_mut(self.lease.mapped()?.add(band.staged.start).as_ptr(), band.staged.len())
+        };
+        band.store(data, staging, Stores::Uncached);
         Ok(())
     }
 }

@@ -142,21 +142,24 @@ impl Staged {
 pub(crate) struct HostMemory {
     pub uniforms: UniformArena,
     uploads: Bump,
+    /// The [`Memory::Stream`] that small writes are copied from.
+    small_uploads: Bump,
     /// Each with the bytes used of it, a multiple of 4.
     parcels: Vec<(Arc<Parcel>, usize)>,
 }
 
 impl HostMemory {
-    /// Reserves `len` bytes to upload from. `alignment` is a power of two.
+    /// Reserves `len` bytes of upload or stream memory to copy from. `alignment` is a power of two.
     #[inline]
-    pub fn stage(&mut self, device: &Device, len: usize, alignment: usize) -> Result<Staged> {
+    pub fn stage(&mut self, device: &Device, memory: Memory, len: usize, alignment: usize) -> Result<Staged> {
+        let bump = if memory == Memory::Stream { &mut self.small_uploads } else { &mut self.uploads };
         loop {
-            if let (Some(offset), Some((lease, _))) = (self.uploads.take(len, alignment), self.uploads.chunks.last()) {
+            if let (Some(offset), Some((lease, _))) = (bump.take(len, alignment), bump.chunks.last()) {
                 // SAFETY: `take` keeps the offset within the chunk.
-                let start = unsafe { self.uploads.base.add(offset) };
+                let start = unsafe { bump.base.add(offset) };
                 return Ok(Staged { buffer: lease.raw, offset: offset as u64, start, len });
             }
-            self.uploads.grow(device, Memory::Upload, len, device.0.staging.piece_size())?;
+            bump.grow(device, memory, len, device.0.staging.piece_size())?;
         }
     }
 
@@ -188,8 +191,7 @@ impl HostMemory {
 
     /// Adds every chunk to a submission's list.
     pub fn list(&self, host: &mut Vec<HostUse>) {
-        self.uniforms.0.list(host);
-        self.uploads.list(host);
+        self.bumps().iter().for_each(|bump| bump.list(host));
         host.extend(self.parcels.iter().map(|(parcel, used)| HostUse { buffer: parcel.lease.raw, len: *used as u64 }));
     }
 
@@ -199,7 +201,7 @@ impl HostMemory {
 
     /// Has every chunk destroyed instead of reused.
     pub fn spoil(&mut self) {
-        let written = self.uniforms.0.chunks.iter().chain(&self.uploads.chunks).map(|(lease, _)| lease);
+        let written = self.bumps().into_iter().flat_map(|bump| &bump.chunks).map(|(lease, _)| lease);
         written.chain(self.parcels.iter().map(|(parcel, _)| &parcel.lease)).for_each(Lease::spoil);
     }
 
@@ -207,7 +209,12 @@ impl HostMemory {
     pub fn release(&mut self) {
         self.uniforms.0.release();
         self.uploads.release();
+        self.small_uploads.release();
         self.parcels.clear();
+    }
+
+    fn bumps(&self) -> [&Bump; 3] {
+        [&self.uniforms.0, &self.uploads, &self.small_uploads]
     }
 }
 

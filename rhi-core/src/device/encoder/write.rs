@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 use super::memory::Staged;
 use super::{Encoder, Recorder};
+use crate::backend::Memory;
+use crate::device::band::{SHARED_FROM, Stores, threads_for};
 use crate::device::buffer::BufferInner;
 use crate::device::cut::{Cut, Extent};
 use crate::device::{Buffer, BufferSlice, Device, TextureRegion, parallel};
@@ -106,15 +108,28 @@ impl Recorder {
     }
 
     pub fn write(&mut self, device: &Device, extent: &Extent, data: &[u8]) -> Result<()> {
-        let mut reserved = self.reserve(device, extent, device.0.staging.piece_size())?;
-        let store = |(cut, staged): &mut (Cut, Staged)| {
-            // SAFETY: the encoder is recording.
-            cut.store(data, unsafe { staged.bytes() });
-            Ok(())
-        };
-        match &mut reserved[..] {
-            [only] => store(only)?,
-            all => parallel::for_each(all.iter_mut().collect(), store)?,
+        let is_small = extent.size() <= device.gpu().properties.max_stream_write.into();
+        let memory = if is_small { Memory::Stream } else { Memory::Upload };
+        let mut reserved = self.reserve(device, extent, memory, device.0.staging.piece_size())?;
+        // SAFETY: the encoder is recording.
+        let pieces = reserved.iter_mut().map(|(cut, staged)| (&*cut, unsafe { staged.bytes() }));
+        if extent.size() < SHARED_FROM {
+            for (cut, staging) in pieces {
+                let whole = cut.whole();
+                whole.store(data, &mut staging[whole.staged.clone()], Stores::Cached);
+            }
+        } else {
+            let bands = pieces.flat_map(|(cut, mut staging)| {
+                // From the back, so that each band's range still counts from the start.
+                cut.bands().into_iter().rev().map(move |band| {
+                    let own = staging.split_off_mut(band.staged.start..).expect("a band lies in its cut's staging");
+                    (band, own)
+                })
+            });
+            parallel::for_each_on(threads_for(extent.size()), bands.collect(), |(band, staging)| {
+                band.store(data, staging, Stores::Uncached);
+                Ok(())
+            })?;
         }
         self.copy_reserved(extent, &reserved);
         Ok(())
@@ -127,7 +142,7 @@ impl Recorder {
         most: u64,
         mut fill: impl FnMut(&mut [u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut reserved = self.reserve(device, extent, most)?;
+        let mut reserved = self.reserve(device, extent, Memory::Upload, most)?;
         for (cut, staged) in &mut reserved {
             for run in cut.runs() {
                 // SAFETY: the encoder is recording.
@@ -142,10 +157,10 @@ impl Recorder {
     }
 
     #[inline]
-    fn reserve(&mut self, device: &Device, extent: &Extent, most: u64) -> Result<Reserved> {
+    fn reserve(&mut self, device: &Device, extent: &Extent, memory: Memory, most: u64) -> Result<Reserved> {
         let mut reserved = Reserved::new();
         for cut in extent.cuts(most) {
-            reserved.push((cut, self.state.memory.stage(device, cut.staged_size(), cut.alignment())?));
+            reserved.push((cut, self.state.memory.stage(device, memory, cut.staged_size(), cut.alignment())?));
         }
         Ok(reserved)
     }

@@ -199,22 +199,21 @@ impl Work {
         let (device, (cut, mip, written)) = (self.target.device(), self.pieces[self.sent]);
         let data = self.data(mip)?;
         let parcel = Parcel::new(device.lease(Memory::Upload, cut.staged_size() as u64)?);
+        // SAFETY: the parcel is new and made for the cut.
+        unsafe { parcel.fill(device, &cut.whole(), data) }?;
         if self.aside {
             let stretch = Stretch { first: self.sent == 0, last: self.sent + 1 == self.pieces.len() };
-            // SAFETY: the parcel is new and made for the cut. The target is new, alive and no one
+            // SAFETY: the parcel is new and holds the cut. The target is new, alive and no one
             // else's, and its pieces come in order, one at a time, and do not overlap.
-            unsafe {
-                parcel.fill(device, &cut, data)?;
-                let copied = device.gpu().backend.copy_aside(&cut.upload(parcel.lease.raw, 0), stretch);
-                copied.inspect_err(|_| parcel.lease.spoil())?;
-            }
+            let copied = unsafe { device.gpu().backend.copy_aside(&cut.upload(parcel.lease.raw, 0), stretch) };
+            copied.inspect_err(|_| parcel.lease.spoil())?;
         } else {
             let mut lead = None;
             if let (Target::Texture(texture, _), 0) = (&self.target, self.sent) {
                 lead.insert(device.labeled_encoder(CALL)).recorder()?.prepare_texture(&texture.inner, false);
             }
-            // SAFETY: the parcel is new and made for the cut, and the target is alive.
-            let piece = unsafe { device.piece_encoder(&parcel, &cut, data, written) }?;
+            // SAFETY: the parcel is new and holds the cut, and the target is alive.
+            let piece = unsafe { device.pieces_encoder([(&cut, &parcel)], written) }?;
             device.submit_all(lead.into_iter().chain([piece]))?;
         }
         self.sent += 1;
