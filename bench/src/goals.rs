@@ -40,6 +40,7 @@ pub const GOALS: &[Goal] = &[
     Goal("readback", RhiVulkan, Wgpu, Faster(3.0)),
     Goal("readback", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("streaming", RhiVulkan, Wgpu, Faster(4.0)),
+    Goal("streaming", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("mips", RhiVulkan, Ash, Faster(10.0)),
     Goal("mips", RhiWgpu, WgpuTuned, Within(1.15)),
     Goal("mips", RhiWgpu, Wgpu, Faster(15.0)),
@@ -70,6 +71,20 @@ pub struct Flat(pub &'static str, pub Contender, pub &'static str, pub f64);
 /// The goals for growth.
 pub const FLAT: &[Flat] =
     &[Flat("scale-1m", RhiNames, "scale-1k", 1.3), Flat("scale-1m", RhiResolved, "scale-1k", 1.3)];
+
+/// The workloads that come in other sizes and formats, whose names they begin. On each of those,
+/// `rhi-wgpu` takes at most 1.15 times as long as tuned wgpu.
+pub const SIZED: [&str; 3] = ["upload", "readback", "mips"];
+
+/// The ends of the large ones' names, with their bytes over those of the plain workload. On each,
+/// `rhi-vulkan` takes at most twice as long for a byte.
+pub const LARGE: [(&str, f64); 5] = [
+    ("-4095", (4095.0 / 4096.0) * (4095.0 / 4096.0)),
+    ("-1080p", (1920.0 / 4096.0) * (1080.0 / 4096.0)),
+    ("-srgb", 1.0),
+    ("-rgba16f", 2.0),
+    ("-cube", 1.5),
+];
 
 /// How our time compares with a peer's.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::contender::Contender;
-use crate::goals::{Bound, FLAT, Flat, GOALS, Goal, TIME_GOALS};
+use crate::contender::Contender::{self, RhiVulkan, RhiWgpu, WgpuTuned};
+use crate::goals::{Bound, FLAT, Flat, GOALS, Goal, LARGE, SIZED, TIME_GOALS};
 use crate::memory::Peaks;
 use crate::session::{Timing, Turn};
 use crate::workloads::{Clock, WORKLOADS, Workload};
@@ -100,7 +100,23 @@ impl Report {
                 if time < most { "met" } else { "missed" }
             ))
         };
-        let judged = GOALS.iter().filter_map(line).chain(FLAT.iter().filter_map(flat));
+        let sizes = WORKLOADS.iter().filter_map(|workload| {
+            let (plain, end) = SIZED.iter().find_map(|plain| Some((*plain, workload.name.strip_prefix(plain)?)))?;
+            (!end.is_empty()).then_some((workload.name, plain, end))
+        });
+        let per_byte = |(workload, plain, end): (&'static str, &str, &str)| {
+            let (_, bytes) = LARGE.iter().find(|(large, _)| *large == end)?;
+            let [own, base] = [workload, plain].map(|workload| self.time(workload, RhiVulkan, Clock::Wall));
+            let goal = format!("at most 2x its time for a byte of {plain}");
+            Some((workload, RhiVulkan, goal, Bound::Within(2.0).judge(own? / bytes, base?)))
+        };
+        let judged = (GOALS.iter().filter_map(line).chain(FLAT.iter().filter_map(flat)))
+            .chain(
+                sizes
+                    .clone()
+                    .filter_map(|(workload, ..)| line(&Goal(workload, RhiWgpu, WgpuTuned, Bound::Within(1.15)))),
+            )
+            .chain(sizes.filter_map(per_byte));
         judged
             .map(|(workload, ours, goal, (ratio, met))| {
                 format!("{workload:<22}{ours:<18}{goal:<42}{ratio:>7.2}x  {}", if met { "met" } else { "missed" })

@@ -94,6 +94,15 @@ impl Commands {
         Ok(unsafe { self.gpu.device.queue_submit(self.gpu.queue, &[submit], self.fence) }?)
     }
 
+    /// Stays awake until the last submission is complete, so that `wait` does not sleep.
+    pub fn spin(&self) -> Result<()> {
+        // SAFETY: the fence is this device's.
+        while !unsafe { self.gpu.device.get_fence_status(self.fence) }? {
+            std::thread::yield_now();
+        }
+        Ok(())
+    }
+
     /// Waits for the last submission.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the fence was submitted, and is reset only once it has signalled.

@@ -1,6 +1,8 @@
-//! `upload` and `readback` on raw Vulkan. Each piece has tight staging in cached host memory and a submission of its
-//! own, and threads fill or empty them. Every frame is waited for, so frames need no barrier between them.
+//! `upload` and `readback` on raw Vulkan. Each piece has tight staging and a submission of its own, and threads fill
+//! or empty them. Small textures go up from video memory, and all else passes through cached host memory. Every frame
+//! is waited for, so frames need no barrier between them.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +10,7 @@ use anyhow::Result;
 use ash::vk::{self, BufferUsageFlags, ImageLayout, ImageUsageFlags};
 use gpu_allocator::MemoryLocation;
 
-use super::pieces::{Band, PIECE, Piece, Threads, cut};
+use super::pieces::{Band, Mover, PIECE, Piece, UNCACHED_FROM, copy_runs};
 use super::{Texel, Textures, Work};
 use crate::setup::ash::{Commands, Gpu, Scope};
 
@@ -19,13 +21,17 @@ pub struct Transfers {
     row_bytes: usize,
     images: Vec<vk::Image>,
     lanes: Vec<Lane>,
-    threads: Threads,
+    mover: Mover,
 }
 
 struct Lane {
-    piece: Piece,
     commands: Commands,
-    staging: vk::Buffer,
+    up: Staging,
+    down: Staging,
+}
+
+struct Staging {
+    raw: vk::Buffer,
     mapped: AtomicPtr<u8>,
 }
 
@@ -46,13 +52,18 @@ impl Transfers {
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(ImageUsageFlags::SAMPLED | ImageUsageFlags::TRANSFER_SRC | ImageUsageFlags::TRANSFER_DST);
         let images = (0..work.textures).map(|_| scope.image(&info)).collect::<Result<Vec<_>>>()?;
-        let lane = |piece: Piece| {
-            let usage = BufferUsageFlags::TRANSFER_SRC | BufferUsageFlags::TRANSFER_DST;
-            let staging = scope.buffer(piece.host.len(), usage, MemoryLocation::GpuToCpu)?;
-            let mapped = AtomicPtr::new(staging.mapped()?.as_ptr());
-            Ok(Lane { piece, commands: Commands::new(&mut scope)?, staging: staging.raw, mapped })
+        let lane = |piece: &Piece| {
+            let mut staging = |usage, location| {
+                let buffer = scope.buffer(piece.host.len(), usage, location)?;
+                anyhow::Ok(Staging { raw: buffer.raw, mapped: AtomicPtr::new(buffer.mapped()?.as_ptr()) })
+            };
+            let source = if work.texture_bytes() < PIECE { MemoryLocation::CpuToGpu } else { MemoryLocation::GpuToCpu };
+            let up = staging(BufferUsageFlags::TRANSFER_SRC, source)?;
+            let down = staging(BufferUsageFlags::TRANSFER_DST, MemoryLocation::GpuToCpu)?;
+            Ok(Lane { commands: Commands::new(&mut scope)?, up, down })
         };
-        let lanes = cut(work, PIECE).into_iter().map(lane).collect::<Result<Vec<_>>>()?;
+        let mover = Mover::new(work)?;
+        let lanes = mover.pieces.iter().map(lane).collect::<Result<Vec<_>>>()?;
 
         let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1);
         let ready = vk::ImageMemoryBarrier2::default()
@@ -67,8 +78,15 @@ impl Transfers {
         unsafe { gpu.device.cmd_pipeline_barrier2(commands.begin()?, &dependency) };
         commands.submit()?;
         commands.wait()?;
-        let (width, row_bytes, threads) = (work.width, work.row_bytes(), Threads::new()?);
-        Ok(Self { _scope: scope, gpu: gpu.clone(), width, row_bytes, images, lanes, threads })
+        Ok(Self {
+            _scope: scope,
+            gpu: gpu.clone(),
+            width: work.width,
+            row_bytes: work.row_bytes(),
+            images,
+            lanes,
+            mover,
+        })
     }
 }
 
@@ -83,15 +101,20 @@ fn region(band: &Band, width: u32, row_bytes: usize) -> [vk::BufferImageCopy; 1]
 
 impl Textures for Transfers {
     fn start_upload(&mut self, data: &[u8]) -> Result<()> {
-        let (Self { gpu, images, width, row_bytes, .. }, queue) = (&*self, Mutex::new(()));
-        self.threads.run(self.lanes.iter(), |lane| {
-            let (data, commands) = (&data[lane.piece.host.clone()], lane.commands.begin()?);
-            // SAFETY: the staging is as long as the piece and idle, and each band lies in its image.
-            unsafe {
-                lane.mapped.load(Relaxed).copy_from_nonoverlapping(data.as_ptr(), data.len());
-                for band in &lane.piece.bands {
-                    let (image, region) = (images[band.texture], region(band, *width, *row_bytes));
-                    gpu.device.cmd_copy_buffer_to_image(commands, lane.staging, image, ImageLayout::GENERAL, &region);
+        let (Self { gpu, images, width, row_bytes, lanes, mover, .. }, queue) = (&*self, Mutex::new(()));
+        let fill = |piece: usize, rows: Range<usize>, data: &[u8]| {
+            let staging = lanes[piece].up.mapped.load(Relaxed).wrapping_add(rows.start * row_bytes);
+            // SAFETY: the staging is as long as the piece and idle, and only this call has these rows.
+            unsafe { copy_runs([(data.as_ptr(), staging)].into_iter(), data.len(), true) };
+            Ok(())
+        };
+        mover.run(data, <[u8]>::split_at, fill, |piece| {
+            let (lane, commands) = (&lanes[piece], lanes[piece].commands.begin()?);
+            for band in &mover.pieces[piece].bands {
+                let (image, region) = (images[band.texture], region(band, *width, *row_bytes));
+                // SAFETY: the band lies in its image and in the staging.
+                unsafe {
+                    gpu.device.cmd_copy_buffer_to_image(commands, lane.up.raw, image, ImageLayout::GENERAL, &region);
                 }
             }
             let (ended, _queue) = (lane.commands.end()?, queue.lock());
@@ -100,13 +123,13 @@ impl Textures for Transfers {
     }
 
     fn finish_upload(&mut self) -> Result<()> {
-        self.lanes.iter().try_for_each(|lane| lane.commands.wait())
+        self.lanes.iter().try_for_each(|lane| lane.commands.spin().and_then(|()| lane.commands.wait()))
     }
 
     fn start_readback(&mut self) -> Result<()> {
-        for lane in &self.lanes {
+        for (lane, piece) in self.lanes.iter().zip(&self.mover.pieces) {
             let commands = lane.commands.begin()?;
-            for band in &lane.piece.bands {
+            for band in &piece.bands {
                 let (image, region) = (self.images[band.texture], region(band, self.width, self.row_bytes));
                 // SAFETY: the band lies in its image and in the staging, which is idle.
                 unsafe {
@@ -114,7 +137,7 @@ impl Textures for Transfers {
                         commands,
                         image,
                         ImageLayout::GENERAL,
-                        lane.staging,
+                        lane.down.raw,
                         &region,
                     );
                 }
@@ -126,11 +149,14 @@ impl Textures for Transfers {
     }
 
     fn finish_readback(&mut self, out: &mut [u8]) -> Result<()> {
-        self.threads.run(self.lanes.iter().zip(out.chunks_mut(self.lanes[0].piece.host.len())), |(lane, out)| {
-            lane.commands.wait()?;
+        let (Self { row_bytes, lanes, mover, .. }, uncached) = (&*self, out.len() >= UNCACHED_FROM);
+        let empty = |piece: usize, rows: Range<usize>, out: &mut [u8]| {
+            lanes[piece].commands.spin()?;
+            let staging = lanes[piece].down.mapped.load(Relaxed).wrapping_add(rows.start * row_bytes);
             // SAFETY: the staging is as long as the piece, and the GPU's writes to it are visible to the host.
-            unsafe { lane.mapped.load(Relaxed).copy_to_nonoverlapping(out.as_mut_ptr(), out.len()) };
+            unsafe { copy_runs([(staging.cast_const(), out.as_mut_ptr())].into_iter(), out.len(), uncached) };
             Ok(())
-        })
+        };
+        mover.run(out, <[u8]>::split_at_mut, empty, |piece| lanes[piece].commands.wait())
     }
 }

@@ -47,7 +47,7 @@ impl Textures for Transfers {
             return Ok(());
         }
         let groups = self.textures.chunks(self.group).zip(data.chunks(self.group * self.texture_bytes));
-        self.threads.run(groups, |(textures, data)| {
+        self.threads.run(groups.len(), groups, |(textures, data)| {
             let mut encoder = self.device.encoder();
             for (texture, data) in textures.iter().zip(data.chunks(self.texture_bytes)) {
                 encoder.write_texture(texture, data)?;
@@ -78,7 +78,7 @@ impl Textures for Transfers {
 
     fn finish_readback(&mut self, out: &mut [u8]) -> Result<()> {
         let groups = self.reads.chunks(self.group).zip(out.chunks_mut(self.group * self.texture_bytes));
-        self.threads.run(groups, |(reads, out)| {
+        self.threads.run(groups.len(), groups, |(reads, out)| {
             Ok(reads.iter().zip(out.chunks_mut(self.texture_bytes)).try_for_each(|(read, out)| read.wait_into(out))?)
         })?;
         self.reads.clear();

@@ -1,15 +1,16 @@
 //! `upload` and `readback` on wgpu.
 //!
 //! Plainly, that is `write_texture`, and one copy to a buffer that is kept. Tuned, each piece has mappable buffers
-//! and a submission of its own, and threads fill or empty them.
+//! and a submission of its own, threads fill or empty them, and no thread sleeps for the GPU.
 
-use std::sync::Arc;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use wgpu::{BufferUsages, MapMode, TextureFormat, TextureUsages};
 
-use super::pieces::{Band, PIECE, Piece, Threads, cut};
+use super::pieces::{Band, Mover, Piece, UNCACHED_FROM, copy_runs, cut};
 use super::{Texel, Textures, Work};
 use crate::setup::wgpu::Gpu;
 
@@ -22,9 +23,10 @@ pub struct Transfers {
     /// One for each piece if it is tuned, and otherwise none.
     uploads: Vec<wgpu::Buffer>,
     readbacks: Vec<wgpu::Buffer>,
-    /// Each piece's read, and whether its buffer has been mapped.
-    reads: Vec<(Option<wgpu::SubmissionIndex>, Arc<AtomicBool>)>,
-    threads: Threads,
+    /// Whether each piece's read has been mapped.
+    landed: Vec<Arc<AtomicBool>>,
+    /// Only if it is tuned.
+    mover: Option<Mover>,
 }
 
 impl Transfers {
@@ -45,7 +47,8 @@ impl Transfers {
             texture_binding_view_dimension: None,
         };
         let pitch = work.row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
-        let pieces = cut(work, if tuned { PIECE } else { usize::MAX });
+        let mover = tuned.then(|| Mover::new(work)).transpose()?;
+        let pieces = mover.as_ref().map_or_else(|| cut(work, usize::MAX), |mover| mover.pieces.clone());
         let buffers = |usage: BufferUsages| {
             let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
             pieces.iter().map(move |piece| {
@@ -57,8 +60,8 @@ impl Transfers {
             textures: (0..work.textures).map(|_| gpu.device.create_texture(&desc)).collect(),
             uploads: if tuned { buffers(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC).collect() } else { vec![] },
             readbacks: buffers(BufferUsages::MAP_READ | BufferUsages::COPY_DST).collect(),
-            reads: Vec::new(),
-            threads: Threads::new()?,
+            landed: Vec::new(),
+            mover,
             gpu: gpu.clone(),
             work,
             pitch,
@@ -81,16 +84,20 @@ impl Transfers {
         )
     }
 
-    /// The bytes that can be copied at once, and the step between them in staging.
-    fn runs(&self, piece: &Piece) -> (usize, usize) {
+    /// The bytes of so many rows that can be copied at once, and the step between them in staging.
+    fn runs(&self, rows: usize) -> (usize, usize) {
         let row = self.work.row_bytes();
-        if row == self.pitch { (piece.host.len(), piece.host.len()) } else { (row, self.pitch) }
+        if row == self.pitch { (rows * row, rows * row) } else { (row, self.pitch) }
+    }
+
+    fn staged(&self, rows: &Range<usize>) -> Range<u64> {
+        (rows.start * self.pitch) as u64..(rows.end * self.pitch) as u64
     }
 }
 
 impl Textures for Transfers {
     fn start_upload(&mut self, data: &[u8]) -> Result<()> {
-        if self.uploads.is_empty() {
+        let Some(mover) = &self.mover else {
             let (bytes_per_row, rows_per_image) = (Some(self.work.row_bytes() as u32), Some(self.work.height));
             let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image };
             for (texture, data) in self.textures.iter().zip(data.chunks(self.work.texture_bytes())) {
@@ -98,13 +105,17 @@ impl Textures for Transfers {
             }
             self.gpu.queue.submit([]);
             return Ok(());
-        }
-        self.threads.run(self.pieces.iter().zip(&self.uploads), |(piece, buffer)| {
-            let (mut view, (len, step)) = (buffer.get_mapped_range_mut(..)?, self.runs(piece));
-            for (index, run) in data[piece.host.clone()].chunks(len).enumerate() {
-                view.slice(index * step..index * step + len).copy_from_slice(run);
-            }
-            drop(view);
+        };
+        let fill = |piece: usize, rows: Range<usize>, data: &[u8]| {
+            let mut view = self.uploads[piece].get_mapped_range_mut(self.staged(&rows))?;
+            let (staging, (len, step)) = (view.slice(..).as_raw_element_ptr().as_ptr(), self.runs(rows.len()));
+            let runs = data.chunks(len).enumerate().map(|(at, run)| (run.as_ptr(), staging.wrapping_add(at * step)));
+            // SAFETY: the view holds these rows, and is this call's own.
+            unsafe { copy_runs(runs, len, true) };
+            Ok(())
+        };
+        mover.run(data, <[u8]>::split_at, fill, |piece| {
+            let (piece, buffer) = (&self.pieces[piece], &self.uploads[piece]);
             buffer.unmap();
             let mut encoder = self.gpu.encoder();
             for band in &piece.bands {
@@ -119,18 +130,25 @@ impl Textures for Transfers {
     }
 
     fn finish_upload(&mut self) -> Result<()> {
-        self.gpu.wait()
+        if self.mover.is_none() {
+            return self.gpu.wait();
+        }
+        while !self.gpu.device.poll(wgpu::PollType::Poll)?.is_queue_empty() {
+            std::thread::yield_now();
+        }
+        Ok(())
     }
 
     fn start_readback(&mut self) -> Result<()> {
-        self.reads.clear();
+        self.landed.clear();
         for (piece, buffer) in self.pieces.iter().zip(&self.readbacks) {
             let (mut encoder, mapped) = (self.gpu.encoder(), Arc::<AtomicBool>::default());
             for band in &piece.bands {
                 let (rows, texels, size) = self.ends(band, buffer);
                 encoder.copy_texture_to_buffer(texels, rows, size);
             }
-            self.reads.push((self.gpu.queue.submit([encoder.finish()]), mapped.clone()));
+            self.gpu.submit(encoder);
+            self.landed.push(mapped.clone());
             // A failure to map shows in `get_mapped_range`.
             buffer.map_async(MapMode::Read, .., move |_| mapped.store(true, Ordering::Release));
         }
@@ -138,18 +156,28 @@ impl Textures for Transfers {
     }
 
     fn finish_readback(&mut self, out: &mut [u8]) -> Result<()> {
-        self.threads.run(out.chunks_mut(self.pieces[0].host.len()).enumerate(), |(index, out)| {
-            let ((submission, mapped), buffer) = (&self.reads[index], &self.readbacks[index]);
-            // Another thread's poll may be the one that runs the callback.
-            while !mapped.load(Ordering::Acquire) {
-                let submission_index = submission.clone();
-                self.gpu.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
+        let (uncached, polling) = (self.mover.is_some() && out.len() >= UNCACHED_FROM, Mutex::new(()));
+        let empty = |piece: usize, rows: Range<usize>, out: &mut [u8]| {
+            while !self.landed[piece].load(Ordering::Acquire) {
+                if let Ok(_polling) = polling.try_lock() {
+                    self.gpu.device.poll(wgpu::PollType::Poll)?;
+                }
+                std::thread::yield_now();
             }
-            let (view, (len, step)) = (buffer.get_mapped_range(..)?, self.runs(&self.pieces[index]));
-            out.chunks_mut(len).zip(view.chunks(step)).for_each(|(out, run)| out.copy_from_slice(&run[..len]));
-            drop(view);
-            buffer.unmap();
+            let (view, (len, step)) =
+                (self.readbacks[piece].get_mapped_range(self.staged(&rows))?, self.runs(rows.len()));
+            let runs = view.chunks(step).zip(out.chunks_mut(len)).map(|(run, out)| (run.as_ptr(), out.as_mut_ptr()));
+            // SAFETY: both hold these rows.
+            unsafe { copy_runs(runs, len, uncached) };
             Ok(())
-        })
+        };
+        let unmap = |piece: usize| {
+            self.readbacks[piece].unmap();
+            Ok(())
+        };
+        match &self.mover {
+            Some(mover) => mover.run(out, <[u8]>::split_at_mut, empty, unmap),
+            None => self.gpu.wait().and_then(|()| empty(0, 0..self.pieces[0].rows, out)).and_then(|()| unmap(0)),
+        }
     }
 }
