@@ -53,6 +53,8 @@ pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
     let desc = wgpu::DeviceDescriptor {
         required_features: adapter.features() & capabilities::wanted_features(),
         required_limits: adapter.limits(),
+        // wgpu's own blocks reach 256 MiB, and the driver stalls every thread while it clears a new one.
+        memory_hints: wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 32 << 20..64 << 20 },
         ..Default::default()
     };
     let (device, queue) = request_device(&adapter, &desc).await.map_err(|error| {

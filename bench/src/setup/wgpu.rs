@@ -55,15 +55,25 @@ impl Target {
 impl Gpu {
     /// Opens the Vulkan adapter with exactly this name.
     pub fn open(name: &str) -> Result<Self> {
-        Self::open_with(name, wgpu::InstanceFlags::empty())
+        Self::open_with(name, wgpu::InstanceFlags::empty(), Default::default())
+    }
+
+    /// The same with smaller blocks of memory, each of which stalls a frame less when it is made.
+    pub fn open_tuned(name: &str) -> Result<Self> {
+        let hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 32 << 20..64 << 20 };
+        Self::open_with(name, wgpu::InstanceFlags::empty(), hints)
     }
 
     /// Another device on the same adapter, which checks indirect arguments as wgpu does by default.
     pub fn checking_indirect(&self) -> Result<Self> {
-        Self::open_with(&self.device.adapter_info().name, wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL)
+        Self::open_with(
+            &self.device.adapter_info().name,
+            wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL,
+            Default::default(),
+        )
     }
 
-    fn open_with(name: &str, flags: wgpu::InstanceFlags) -> Result<Self> {
+    fn open_with(name: &str, flags: wgpu::InstanceFlags, memory_hints: wgpu::MemoryHints) -> Result<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
             backends: wgpu::Backends::VULKAN,
             flags,
@@ -72,7 +82,8 @@ impl Gpu {
         let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
         let adapter = adapters.iter().find(|adapter| adapter.get_info().name == name);
         let adapter = adapter.with_context(|| format!("wgpu does not list {name:?}"))?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let descriptor =
+            wgpu::DeviceDescriptor { required_limits: adapter.limits(), memory_hints, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
         Ok(Self { device, queue })
     }
