@@ -78,7 +78,11 @@ impl Buffer {
 
         #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
         if matches!(info.memory, Memory::Upload | Memory::Readback) {
-            let usage = if info.memory == Memory::Upload { Usages::COPY_SRC } else { Usages::COPY_DST };
+            let usage = match info.memory {
+                _ if info.size >= crate::pinned::TWO_WAY_FROM => Usages::COPY_SRC | Usages::COPY_DST,
+                Memory::Upload => Usages::COPY_SRC,
+                _ => Usages::COPY_DST,
+            };
             let label = convert::label(info.label);
             let desc = wgpu::BufferDescriptor { label, size: info.size, usage, mapped_at_creation: false };
             if let Some((raw, pinned)) = crate::pinned::Pinned::new(context, &desc)? {
@@ -134,7 +138,7 @@ impl Buffer {
 
     /// Whether the host reads what the GPU writes to it, with no mapping in between.
     pub fn is_read_in_place(&self) -> bool {
-        self.raw.usage() == wgpu::BufferUsages::COPY_DST
+        !matches!(self.host, Host::None | Host::Mapped(..) | Host::Stream(_))
     }
 
     /// The host's memory, valid until [`Self::hand_to_gpu`] or [`Self::destroy`].

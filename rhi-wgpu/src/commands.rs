@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rhi_core::backend::{
-    AttachmentsInfo, Barrier, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, Ops, PassInfo, PassQueries,
-    Position, RawBuffer, RawBundle, RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
+    AttachmentsInfo, Barrier, BufferRows, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, Ops, PassInfo,
+    PassQueries, Position, RawBuffer, RawBundle, RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use rhi_core::{Error, Result};
 use smallvec::SmallVec;
@@ -28,6 +28,8 @@ pub(crate) struct List {
     /// The label of the last compute pass, unless it is timed.
     continuable: Option<String>,
     encoder: Option<wgpu::CommandEncoder>,
+    /// The buffers that it copies to, and that the host then reads with no mapping in between.
+    landings: Vec<wgpu::Buffer>,
     finished: Option<wgpu::CommandBuffer>,
     failure: Option<Error>,
     context: Context,
@@ -59,6 +61,7 @@ impl List {
             parked: None,
             continuable: None,
             encoder: None,
+            landings: Vec::new(),
             finished: None,
             failure: None,
             context,
@@ -213,10 +216,11 @@ impl Commands for List {
 
     unsafe fn finish(&mut self) -> Result<()> {
         self.parked = None;
-        let encoder = self.encoder.take().ok_or_else(misplaced)?;
+        let mut encoder = self.encoder.take().ok_or_else(misplaced)?;
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
+        transfer::show_to_host(&mut encoder, &self.landings);
         // wgpu validates and encodes here, so this work is spread over the threads that record.
         self.finished = Some(self.context.faults.catch("encoder", "", || encoder.finish())?);
         Ok(())
@@ -228,6 +232,7 @@ impl Commands for List {
         self.pass = Pass::None;
         self.parked = None;
         self.encoder = None;
+        self.landings.clear();
         self.finished = None;
         self.failure = None;
     }
@@ -264,6 +269,15 @@ impl Commands for List {
     }
 
     unsafe fn copy(&mut self, copy: &CopyInfo) {
+        if let CopyInfo::Buffer { dst, .. } | CopyInfo::TextureToBuffer { dst: BufferRows { buffer: dst, .. }, .. } =
+            *copy
+        {
+            // SAFETY: the core's handles are this backend's, and alive.
+            let dst = unsafe { Buffer::of(dst) };
+            if dst.is_read_in_place() && self.landings.last() != Some(&dst.raw) {
+                self.landings.push(dst.raw.clone());
+            }
+        }
         // SAFETY: the core's handles are this backend's, and alive.
         self.transfer(|copier, context, encoder| unsafe {
             match *copy {

@@ -76,6 +76,10 @@ unsafe impl Backend for Gpu {
         let mut properties = Properties::new(self.info.clone(), self.features, capabilities::limits(device), caps);
         properties.managed = true;
         properties.max_stream_write = crate::buffer::MAX_STREAM_WRITE;
+        #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+        if crate::pinned::serves(device) {
+            properties.two_way_staging_from = Some(crate::pinned::TWO_WAY_FROM);
+        }
         properties.timestamp_period = self.queue.timestamp_period();
         properties.pipeline_cache_key = pipeline_cache::key(&self.context, &self.adapter);
         properties

@@ -14,6 +14,16 @@ use wgpu::hal::{self, Device as _};
 use crate::device::Context;
 use crate::faults::{out_of_memory, refused};
 
+/// From this size on, a buffer serves both uploads and readbacks. Zeroing a new one takes far longer
+/// than a transfer through it.
+pub(crate) const TWO_WAY_FROM: u64 = 4 << 20;
+
+/// Whether the device's staging is pinned.
+pub(crate) fn serves(device: &wgpu::Device) -> bool {
+    // SAFETY: the native device is not used.
+    unsafe { device.as_hal::<Vulkan>() }.is_some()
+}
+
 /// A native buffer with its mapping. It lives until both wgpu and the core have let go of it.
 pub(crate) struct Pinned {
     pub start: NonNull<u8>,
@@ -44,12 +54,12 @@ impl Pinned {
             hal::DeviceError::OutOfMemory => out_of_memory("buffer", label),
             error => refused("buffer", label, error),
         };
-        // `MAP_WRITE` chooses video memory where the host can reach it, so that no copy holds up the
-        // one queue while it waits for the bus. `MAP_READ` chooses cached memory.
-        let usage = if desc.usage.contains(wgpu::BufferUsages::COPY_SRC) {
-            wgpu::BufferUses::MAP_WRITE | wgpu::BufferUses::COPY_SRC
+        // `MAP_READ` chooses cached memory, which the host fills and reads fastest. `MAP_WRITE` chooses
+        // video memory where the host can reach it, so that small copies do not each wait for the bus.
+        let usage = if desc.usage.contains(wgpu::BufferUsages::COPY_DST) {
+            wgpu::BufferUses::MAP_READ | wgpu::BufferUses::COPY_SRC | wgpu::BufferUses::COPY_DST
         } else {
-            wgpu::BufferUses::MAP_READ | wgpu::BufferUses::COPY_DST
+            wgpu::BufferUses::MAP_WRITE | wgpu::BufferUses::COPY_SRC
         };
         let memory_flags = hal::MemoryFlags::PREFER_COHERENT;
         let native_desc = hal::BufferDescriptor { label: desc.label, size: desc.size, usage, memory_flags };

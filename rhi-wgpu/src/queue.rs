@@ -22,6 +22,7 @@ pub(crate) struct Queue {
     pub raw: wgpu::Queue,
     #[cfg(not(target_family = "wasm"))]
     core: (Arc<wgpu::wgc::device::Device>, Arc<wgpu::wgc::device::queue::Queue>),
+    #[cfg(target_family = "wasm")]
     device: wgpu::Device,
     faults: Arc<Faults>,
     timeline: Arc<Timeline>,
@@ -43,6 +44,7 @@ impl Queue {
                 .as_core()
                 .zip(raw.as_core())
                 .ok_or_else(|| refused("open", "", "the device is not native."))?,
+            #[cfg(target_family = "wasm")]
             device: device.clone(),
             raw,
             faults,
@@ -54,7 +56,7 @@ impl Queue {
     /// As for [`Backend::submit`](rhi_core::backend::Backend::submit).
     pub unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
         let _turn = self.faults.turn();
-        let mut finished: Finished = lists
+        let finished: Finished = lists
             .iter_mut()
             .map(|list| (&mut **list as &mut dyn Any).downcast_mut::<List>().and_then(List::take_finished))
             .collect::<Option<_>>()
@@ -66,10 +68,6 @@ impl Queue {
             // SAFETY: submitting a buffer ends the host's use of its pointer.
             buffers().try_for_each(|(buffer, len)| unsafe { buffer.hand_to_gpu(&self.raw, len) })
         })??;
-        let read = || buffers().map(|(buffer, _)| buffer).filter(|buffer| buffer.is_read_in_place());
-        if read().next().is_some() {
-            finished.push(self.faults.catch("submit", "", || self.show_to_host(read()))?);
-        }
         self.start(serial, finished, 1 + buffers().filter(|(buffer, _)| buffer.is_mappable()).count())?;
 
         let timeline = self.timeline.clone();
@@ -83,15 +81,6 @@ impl Queue {
             });
         }
         Ok(())
-    }
-
-    /// The barrier after which the host can read what was copied to `buffers`.
-    fn show_to_host<'a>(&self, buffers: impl Iterator<Item = &'a Buffer>) -> wgpu::CommandBuffer {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        let state = wgpu::BufferUses::MAP_READ;
-        let transitions = buffers.map(|buffer| wgpu::BufferTransition { buffer: &buffer.raw, state });
-        encoder.transition_resources(transitions, std::iter::empty());
-        encoder.finish()
     }
 
     pub fn timestamp_period(&self) -> f64 {

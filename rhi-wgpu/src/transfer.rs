@@ -101,6 +101,15 @@ pub(crate) fn copy_texture(
     }
 }
 
+/// Records the barrier after which the host can read what was copied to `buffers`.
+pub(crate) fn show_to_host(encoder: &mut wgpu::CommandEncoder, buffers: &[wgpu::Buffer]) {
+    if !buffers.is_empty() {
+        let state = wgpu::BufferUses::MAP_READ;
+        let transitions = buffers.iter().map(|buffer| wgpu::BufferTransition { buffer, state });
+        encoder.transition_resources(transitions, std::iter::empty());
+    }
+}
+
 fn scratch(context: &Context, format: wgpu::TextureFormat, size: wgpu::Extent3d) -> Result<wgpu::Texture> {
     let desc = wgpu::TextureDescriptor {
         label: Some("copy scratch"),

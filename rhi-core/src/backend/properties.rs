@@ -23,6 +23,10 @@ pub struct Properties {
     /// The most bytes in a write that is faster to copy from [`Memory::Stream`](super::Memory::Stream)
     /// than from [`Memory::Upload`](super::Memory::Upload), or 0 if none is.
     pub max_stream_write: u32,
+    /// From this size on, a buffer made as [`Memory::Upload`](super::Memory::Upload) or as
+    /// [`Memory::Readback`](super::Memory::Readback) can be either in each submission. The core then
+    /// reuses one as the other, which spares a backend for which they are slow to make.
+    pub two_way_staging_from: Option<u64>,
     /// The nanoseconds in one tick of a timestamp.
     pub timestamp_period: f64,
     /// Whether it has a second queue for [`Backend::copy_aside`](super::Backend::copy_aside).
@@ -48,6 +52,7 @@ impl Properties {
             managed: false,
             max_inline_write: 0,
             max_stream_write: 0,
+            two_way_staging_from: None,
             timestamp_period: 1.0,
             transfer_queue: false,
             pipeline_cache_key: None,

@@ -48,14 +48,6 @@ struct Pool {
     bytes: u64,
 }
 
-impl Pool {
-    fn take(&mut self, memory: Memory, size: u64) -> Option<Chunk> {
-        let (_, chunk) = self.idle.get_mut(&(memory, size))?.pop_back()?;
-        self.idle_bytes -= size;
-        Some(chunk)
-    }
-}
-
 impl Staging {
     pub fn new(gpu: &Arc<Gpu>, budget: u64) -> Self {
         Self { gpu: gpu.clone(), budget, pool: Mutex::default() }
@@ -76,6 +68,20 @@ impl Staging {
     pub fn chunk_size(&self, least: u64) -> u64 {
         let size = if least <= 16 * PIECE { least.next_power_of_two().max(256) } else { least.next_multiple_of(PIECE) };
         size.min(self.gpu.limits().max_buffer_size / 4 * 4).max(least.next_multiple_of(4))
+    }
+
+    /// An idle chunk of this kind, or one of the opposite kind that can turn into it.
+    fn take(&self, pool: &mut Pool, memory: Memory, size: u64) -> Option<Chunk> {
+        let is_two_way = self.gpu.properties.two_way_staging_from.is_some_and(|least| size >= least);
+        let opposite = match memory {
+            Memory::Upload if is_two_way => Some(Memory::Readback),
+            Memory::Readback if is_two_way => Some(Memory::Upload),
+            _ => None,
+        };
+        let mut kinds = std::iter::once(memory).chain(opposite);
+        let (_, chunk) = kinds.find_map(|kind| pool.idle.get_mut(&(kind, size))?.pop_back())?;
+        pool.idle_bytes -= size;
+        Some(Chunk { memory, ..chunk })
     }
 
     /// Frees the chunks that have long been idle. False if no chunk is left, idle or not.
@@ -133,7 +139,7 @@ impl Device {
         let (mut polled, mut can_wait) = (false, true);
         loop {
             let mut pool = staging.pool.lock();
-            if let Some(chunk) = pool.take(memory, size) {
+            if let Some(chunk) = staging.take(&mut pool, memory, size) {
                 return Ok(self.leased(chunk));
             }
             if !std::mem::replace(&mut polled, true) {
@@ -158,7 +164,7 @@ impl Device {
         if pool.bytes - pool.idle_bytes + size > staging.budget / 8 * 7 {
             return None;
         }
-        if let Some(chunk) = pool.take(memory, size) {
+        if let Some(chunk) = staging.take(&mut pool, memory, size) {
             return Some(self.leased(chunk));
         }
         staging.make_room(&mut pool, size);

@@ -17,6 +17,7 @@ pub fn cases(group: &mut Group) {
         a_large_strided_box_keeps_every_byte,
         a_read_sees_nothing_that_is_submitted_after_it,
         steady_transfers_create_nothing,
+        large_writes_and_reads_in_turn_keep_every_byte,
         thousands_of_small_reads_share_a_few_chunks,
         a_write_that_gets_no_staging_writes_nothing,
         trimming_frees_all_idle_staging,
@@ -142,6 +143,18 @@ async fn steady_transfers_create_nothing(cx: &Cx) -> Outcome {
     }
     same_bytes(&out, &data)?;
     holds(chunks.created() <= 8, format_args!("{} chunks are one for each of 4 pieces, each way", chunks.created()))
+}
+
+/// Each takes pieces of 4 MiB, and together they pass the budget. So chunks are freed, or change sides.
+async fn large_writes_and_reads_in_turn_keep_every_byte(cx: &Cx) -> Outcome {
+    let cx = cx.with(|options| options.staging_budget(16 * MIB as u64)).await?;
+    let (buffer, data) = (cx.buffer(BufferUsage::empty(), 16 * MIB as u64)?, long_pattern(16 * MIB + 2));
+    for turn in 0..3 {
+        let data = &data[turn..][..16 * MIB];
+        cx.submit_write_buffer(&buffer, 0, data)?;
+        same_bytes(&buffer.read().await?, data)?;
+    }
+    Ok(())
 }
 
 async fn thousands_of_small_reads_share_a_few_chunks(cx: &Cx) -> Outcome {
