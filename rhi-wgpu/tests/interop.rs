@@ -236,7 +236,7 @@ fn a_poll_that_meets_a_loss_neither_waits_for_staging_nor_frees_it() -> Result<(
         });
         assert_eq!(done.recv_timeout(Duration::from_secs(60)), Ok(true), "the poll hangs");
         assert_eq!(landed.concat(), [1; 4096]);
-        encoder.write_buffer(&buffer, 0, &[3u8; 64])?;
+        encoder.write_buffer(&buffer, 0, &[3u8; 4096])?;
         assert_eq!(rule(device.submit(encoder)), Some(Rule::DeviceLost));
     }
     Ok(())

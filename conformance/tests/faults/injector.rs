@@ -23,6 +23,8 @@ pub struct State {
     pub due: Option<(Fault, usize)>,
     /// The first call that failed.
     pub struck: Option<&'static str>,
+    /// Whether the last call was a poll.
+    pub polling: bool,
     pub alive: Vec<Object>,
     /// The real backend's last serial. It serves one device after another, each of which counts from 1.
     pub last_serial: u64,
@@ -38,6 +40,11 @@ impl Injector {
     }
 
     fn strike(state: &mut State, method: &'static str) -> Result<()> {
+        // How often a wait polls depends on the clock, so polls in a row count as one call.
+        let was_polling = std::mem::replace(&mut state.polling, method == "completed");
+        if was_polling && state.polling && state.struck.is_none() {
+            return Ok(());
+        }
         let Some((fault, before)) = &mut state.due else { return Ok(()) };
         if let Some(fewer) = before.checked_sub(1) {
             *before = fewer;
