@@ -88,8 +88,11 @@ impl Surface {
         };
         let srgb = formats.iter().filter(|offer| offer.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
         self.formats = srgb.map(|offer| offer.format).collect();
+        let this = &*self;
+        let shown_by =
+            |offered| Format::ALL.iter().copied().filter(move |&format| this.shows(gpu, format) == Some(offered));
         Ok(SurfaceSupport {
-            formats: Format::ALL.iter().copied().filter(|&format| self.shows(gpu, format).is_some()).collect(),
+            formats: self.formats.iter().flat_map(|&offered| shown_by(offered)).collect(),
             present_modes: MODES.iter().filter(|(_, theirs)| modes.contains(theirs)).map(|(ours, _)| *ours).collect(),
         })
     }

@@ -54,12 +54,15 @@ impl Surface {
         if caps.formats.is_empty() {
             return Err(unusable_window("this adapter cannot present to the window."));
         }
-        let shown = |format: &Format| format.twin().is_some() && shows(adapter, &caps.formats, *format).is_some();
+        // In wgpu's order: a browser copies each frame of a canvas whose format is not the first.
+        let all = &caps.formats;
+        let formats = all.iter().flat_map(|&offered| {
+            let shown = move |format: &Format| format.twin().is_some() && shows(adapter, all, *format) == Some(offered);
+            Format::ALL.iter().copied().filter(shown)
+        });
         let modes = MODES.iter().filter(|(_, theirs)| caps.present_modes.contains(theirs));
-        let support = SurfaceSupport {
-            formats: Format::ALL.iter().copied().filter(shown).collect(),
-            present_modes: modes.map(|(ours, _)| *ours).collect(),
-        };
+        let support =
+            SurfaceSupport { formats: formats.collect(), present_modes: modes.map(|(ours, _)| *ours).collect() };
         Ok((Self { state: Mutex::default(), raw, adapter: adapter.clone() }, support))
     }
 

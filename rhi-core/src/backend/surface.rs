@@ -5,7 +5,8 @@ use crate::{Format, PresentMode};
 /// What a window can show.
 #[derive(Clone, Debug)]
 pub struct SurfaceSupport {
-    /// The formats whose bytes it shows as sRGB, each with its [twin](Format::twin).
+    /// The formats whose bytes it shows as sRGB, each with its [twin](Format::twin). The one that it
+    /// prefers comes first.
     pub formats: Vec<Format>,
     /// The ways in which it can be paced. [`PresentMode::Fifo`] always works.
     pub present_modes: Vec<PresentMode>,

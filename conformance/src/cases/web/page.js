@@ -7,6 +7,7 @@ export function canvas(width, height, bytes) {
 }
 
 export const bitmap = (from) => createImageBitmap(from);
+export const prefers_rgba = () => navigator.gpu.getPreferredCanvasFormat() === "rgba8unorm";
 export const unloaded_image = () => new Image();
 
 export function offscreen(from) {

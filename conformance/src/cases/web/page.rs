@@ -14,6 +14,7 @@ extern "C" {
     async fn bitmap(from: &HtmlCanvasElement) -> JsValue;
     async fn image(from: &HtmlCanvasElement) -> JsValue;
     async fn video(from: &HtmlCanvasElement) -> JsValue;
+    fn prefers_rgba() -> bool;
     fn unloaded_image() -> HtmlImageElement;
     fn pixels(from: &HtmlCanvasElement) -> Vec<u8>;
 }
@@ -81,6 +82,8 @@ pub async fn an_image_that_cannot_be_copied_is_refused(cx: &Cx) -> Outcome {
 pub async fn a_canvas_shows_each_frame_at_its_size(cx: &Cx) -> Outcome {
     let canvas = canvas(1, 1, &[]);
     let mut surface = cx.surface(Canvas(canvas.clone()), &SurfaceDesc::new())?;
+    // Any other format costs the browser a copy of each frame.
+    same(surface.format(), if prefers_rgba() { Format::Rgba8UnormSrgb } else { Format::Bgra8UnormSrgb })?;
     // A canvas holds sRGB, in which 0.5 is 188.
     for (size, color, shown) in
         [([5, 3], [1.0, 0.5, 0.0], [255, 188, 0, 255]), ([2, 7], [0.0, 0.0, 1.0], [0, 0, 255, 255])]

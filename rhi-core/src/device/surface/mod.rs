@@ -21,7 +21,7 @@ use crate::backend::{SurfaceInfo, SurfaceStatus};
 use crate::error::{Subject, error, require};
 use crate::{Format, Result};
 
-/// The sRGB formats that a frame may have, the most often native first.
+/// The sRGB formats that a frame may have.
 const FORMATS: [Format; 2] = [Format::Bgra8UnormSrgb, Format::Rgba8UnormSrgb];
 /// A frame is skipped after this many tries at a window that keeps changing.
 const TRIES: usize = 3;
@@ -65,11 +65,12 @@ impl Device {
                 "Make the surface once the window is open, on the thread that opened it.")
         })?;
         let (native, support) = NativeSurface::new(self, &window)?;
-        let mut formats = FORMATS.into_iter().filter_map(|format| if srgb { Some(format) } else { format.twin() });
-        let format = formats.find(|format| support.formats.contains(format)).ok_or_else(|| {
-            error!(UnusableWindow, subject, "this adapter cannot show 8-bit colour in the window.";
+        let allowed = FORMATS.map(|format| if srgb { Some(format) } else { format.twin() });
+        let format =
+            support.formats.iter().copied().find(|&format| allowed.contains(&Some(format))).ok_or_else(|| {
+                error!(UnusableWindow, subject, "this adapter cannot show 8-bit colour in the window.";
                 "Choose the adapter that drives the display, with `Options::adapter`.")
-        })?;
+            })?;
         Ok(Surface {
             native: Some(native),
             window,
