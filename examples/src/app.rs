@@ -1,5 +1,6 @@
 //! What an example sees of its runner.
 
+use std::cell::Cell;
 use std::ops::Deref;
 use std::path::PathBuf;
 
@@ -35,10 +36,10 @@ pub struct Screen {
     pub(crate) target: Target,
     /// In seconds.
     pub time: f32,
-    /// How far the pointer has been dragged in all, in heights of the window.
-    pub drag: Vec2,
-    /// How many steps the wheel has been turned away from the user in all.
-    pub wheel: f32,
+    /// The radians that dragging has turned the camera by. `orbit` keeps it short of the poles.
+    turn: Cell<Vec2>,
+    /// How many steps of the wheel the camera has come nearer.
+    zoom: f32,
 }
 
 /// An example that is set up.
@@ -60,7 +61,7 @@ impl App {
 
     /// Draws every frame with `draw`, to a screen that has colour alone.
     pub fn each_flat_frame(self, draw: impl FnMut(&mut Frame, &Screen) -> Result<()> + 'static) -> Result<Running> {
-        let screen = Screen { target: self.gpu.target(&self.screen)?, time: 0.0, drag: Vec2::ZERO, wheel: 0.0 };
+        let screen = Screen { target: self.gpu.target(&self.screen)?, time: 0.0, turn: Cell::default(), zoom: 0.0 };
         Ok(Running { gpu: self.gpu, screen, draw: Box::new(draw) })
     }
 }
@@ -80,11 +81,22 @@ impl Screen {
     /// The angle from the top to the bottom of the camera's view.
     pub const FIELD: f32 = std::f32::consts::FRAC_PI_4;
 
+    /// Notes a drag, in heights of the window.
+    pub(crate) fn drag(&mut self, by: Vec2) {
+        *self.turn.get_mut() += 3.0 * by;
+    }
+
+    /// Notes steps of the wheel away from the user. Those past either end are forgotten.
+    pub(crate) fn wheel(&mut self, steps: f32) {
+        self.zoom = (self.zoom + steps).clamp(-20.0, 30.0);
+    }
+
     /// The eye and the world-to-clip matrix of a camera that looks at the origin. It starts from
     /// these angles in radians and this distance; dragging turns it, and the wheel moves it nearer.
     pub fn orbit(&self, around: f32, above: f32, distance: f32) -> (Vec3, Mat4) {
-        let (around, above) = (around - 3.0 * self.drag.x, (above + 3.0 * self.drag.y).clamp(-1.5, 1.5));
-        let reach = distance * 0.9f32.powf(self.wheel.clamp(-20.0, 30.0));
+        self.turn.update(|turn| turn.with_y(turn.y.clamp(-1.5 - above, 1.5 - above)));
+        let (around, above) = (around - self.turn.get().x, above + self.turn.get().y);
+        let reach = distance * 0.9f32.powf(self.zoom);
         let eye = reach * Vec3::new(around.sin() * above.cos(), above.sin(), around.cos() * above.cos());
         let projection =
             directx::perspective(Self::FIELD, self.aspect_ratio(), reach / 50.0, 20.0 * reach.max(distance));
@@ -97,5 +109,27 @@ impl Deref for Screen {
 
     fn deref(&self) -> &Target {
         &self.target
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rhi_core::backend::Null;
+    use rhi_core::{Device, Options};
+
+    use super::*;
+
+    #[test]
+    fn the_camera_comes_back_at_once_from_past_its_ends() -> Result<()> {
+        let gpu = Renderer::new(&Device::new(Box::new(Null::new()), &Options::default())?);
+        let mut screen = App::new(gpu, [4, 4], None).each_flat_frame(|_, _| Ok(()))?.screen;
+        screen.wheel(-200.0);
+        screen.drag(10.0 * Vec2::Y);
+        screen.orbit(0.0, 0.3, 2.0);
+        screen.wheel(20.0);
+        screen.drag(-0.5 * Vec2::Y);
+        let (eye, _) = screen.orbit(0.0, 0.3, 2.0);
+        assert!(eye.abs_diff_eq(2.0 * Vec3::Z, 1e-5), "{eye}");
+        Ok(())
     }
 }

@@ -98,12 +98,12 @@ impl ApplicationHandler for Viewer<'_> {
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::from_array(position.cast::<f32>().into());
                 if let (Some(before), true) = (self.pointer.replace(now), self.dragging) {
-                    screen.drag += (now - before) / screen.size()[1] as f32;
+                    screen.drag((now - before) / screen.size()[1] as f32);
                 }
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, steps), .. } => screen.wheel += steps,
+            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, steps), .. } => screen.wheel(steps),
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } => {
-                screen.wheel += by.y as f32 / PIXELS_A_STEP
+                screen.wheel(by.y as f32 / PIXELS_A_STEP)
             }
             WindowEvent::RedrawRequested if !events.exiting() => {
                 let outcome = self.draw(events);

@@ -16,8 +16,8 @@ extern "C" {
     fn canvas() -> JsValue;
     fn size() -> Vec<u32>;
     fn seconds() -> f32;
-    fn drag() -> Vec<f32>;
-    fn wheel() -> f32;
+    fn take_drag() -> Vec<f32>;
+    fn take_wheel() -> f32;
     async fn next_frame();
     fn wants_picture() -> bool;
     fn take_picture() -> JsValue;
@@ -61,7 +61,8 @@ async fn show(set_up: impl Fn(App) -> Result<Running>) -> Result<()> {
             None => {}
         }
         let Some(shown) = surface.frame(size())? else { continue };
-        (running.screen.drag, running.screen.wheel) = (Vec2::from_slice(&drag()), wheel());
+        running.screen.drag(Vec2::from_slice(&take_drag()));
+        running.screen.wheel(take_wheel());
         running.screen.target.attach(&shown)?;
         running.frame(seconds())?;
         shown.present()?;
