@@ -25,6 +25,7 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends \
             libvulkan1 mesa-vulkan-drivers vulkan-validationlayers glslang-tools \
+            libegl1 libegl-mesa0 libgl1-mesa-dri \
             xvfb libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0
       - run: cargo xtask test
       - run: cargo fmt --all --check
@@ -46,5 +47,16 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: rustup target add x86_64-pc-windows-msvc aarch64-apple-darwin
+      - run: rustup target add x86_64-pc-windows-msvc aarch64-apple-darwin wasm32-unknown-unknown
       - run: cargo xtask check-targets
+
+  packages:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install --profile minimal 1.92
+      - run: rustup run 1.92 .ci/features
+      - run: cargo package --workspace --exclude bench --exclude examples
+      - run: cargo xtask verify-install
+      - run: cargo test --manifest-path rhi-core/tests/nalgebra/Cargo.toml

@@ -101,9 +101,9 @@ pub(crate) mod handle {
 
     /// # Safety
     /// This backend made the handle, and it outlives the result.
-    pub unsafe fn borrow<'a>(handle: RawGroup) -> &'a wgpu::BindGroup {
+    pub unsafe fn borrow(handle: RawGroup) -> impl std::ops::Deref<Target = wgpu::BindGroup> {
         // SAFETY: the caller's promise.
-        unsafe { handle.data() }
+        unsafe { handle.data::<wgpu::BindGroup>() }
     }
 
     /// # Safety

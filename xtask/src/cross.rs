@@ -1,12 +1,13 @@
 //! Cargo for targets other than this machine's, and `cargo xtask check-targets`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{cargo, target_folder, workspace_manifest};
+use crate::{cargo, succeed, target_folder, workspace_manifest};
 
 /// Names the folder of a second Rust toolchain, for machines whose own cannot be given targets.
 const TOOLCHAIN: &str = "RHI_CROSS_TOOLCHAIN";
@@ -53,10 +54,23 @@ fn has_target(rustc: &Path, target: &str) -> Result<bool> {
     Ok(Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
 }
 
-/// The call that type-checks the libraries for Windows and macOS.
-pub fn check() -> Result<Command> {
-    let mut cargo = cargo_for("check", &DESKTOPS)?;
-    let packages = ["rhi-core", "rhi-vulkan", "rhi-wgpu", "rhi-conformance", "xtask"];
-    cargo.arg("--all-features").args(packages.iter().flat_map(|package| ["--package", package]));
-    Ok(cargo)
+/// Type-checks the libraries for Windows and macOS, and lints them and the examples' runner for the browser.
+/// `args` can name one of the two halves.
+pub fn check(args: &[OsString]) -> Result<()> {
+    let wanted = |half: &str| args.is_empty() || args.iter().any(|arg| arg == half);
+    let known = args.iter().all(|arg| arg == "desktop" || arg == "browser");
+    ensure!(known, "`check-targets` takes desktop or browser, or nothing for both.");
+    let libraries = ["--all-features", "--package=rhi-core", "--package=rhi-wgpu", "--package=rhi-conformance"];
+    if wanted("desktop") {
+        succeed(cargo_for("check", &DESKTOPS)?.args(libraries).args(["--package=rhi-vulkan", "--package=xtask"]))?;
+    }
+    if wanted("browser") {
+        succeed(cargo_for("clippy", &[WASM])?.args(libraries).args([
+            "--package=examples",
+            "--lib",
+            "--",
+            "--deny=warnings",
+        ]))?;
+    }
+    Ok(())
 }

@@ -25,10 +25,11 @@ Usage: cargo xtask [swiftshader] COMMAND [ARGS]
   test [ARGS]         Run every test of the workspace; ARGS go to `cargo test`
   verify-install [B]  Run the README's program in a new project on backend B (vulkan or wgpu),
                       from the built packages and from this checkout's git URL
-  footprint [NAME]    Measure a triangle's clean build time and size on rhi-vulkan and on wgpu
+  footprint [NAME]    Measure a triangle's clean build time and size on rhi-vulkan and on wgpu,
+                      and the floor that rhi-vulkan's dependencies set
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
   run NAME [ARGS]     Run the program NAME of examples/
-  check-targets       Type-check the libraries for Windows and macOS
+  check-targets [T]   Type-check for Windows and macOS, and lint for wasm; T is desktop or browser
 
 With --browser, `conformance` runs in headless Chromium, and `run` serves its program as a page.
 
@@ -82,7 +83,7 @@ fn main() -> ExitCode {
         return report(browser::relay(&args).map(|()| ExitCode::SUCCESS));
     }
     if name == "check-targets" {
-        return report(cross::check().and_then(|mut cargo| exit_code("check-targets", cargo.args(&args))));
+        return report(cross::check(&args).map(|()| ExitCode::SUCCESS));
     }
     if is_help(&name) || name == "help" {
         eprintln!("{USAGE}");
