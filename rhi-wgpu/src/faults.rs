@@ -185,12 +185,12 @@ pub(crate) fn refused(call: &str, label: &str, reason: impl Display) -> Error {
 fn a_panic_leaves_no_error_for_the_next_call() {
     let faults = Faults::default();
     let refusal = wgpu::Error::OutOfMemory { source: "injected".into() };
-    let panicked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+    let panicked: Result<Result<()>, _> = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         faults.catch("first", "", || {
             faults.report(&refusal);
             std::panic::resume_unwind(Box::new(()))
         })
     }));
-    assert!(matches!(panicked, Err::<Result<()>, _>(_)));
+    assert!(panicked.is_err());
     assert_eq!(faults.catch("second", "", || 1), Ok(1));
 }
