@@ -186,7 +186,7 @@ fn a_panic_leaves_no_error_for_the_next_call() {
     let faults = Faults::default();
     let refusal = wgpu::Error::OutOfMemory { source: "injected".into() };
     let panicked: Result<Result<()>, _> = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        faults.catch("first", "", || {
+        faults.catch::<()>("first", "", || {
             faults.report(&refusal);
             std::panic::resume_unwind(Box::new(()))
         })
