@@ -247,6 +247,24 @@ fn a_frame_makes_only_the_native_calls_that_its_work_needs() -> Result<()> {
 }
 
 #[test]
+fn short_passes_get_their_barriers_without_stepping_back() -> Result<()> {
+    let rig = Rig::new()?;
+    let (pipeline, buffer, targets) = (rig.pipeline(Cull::None)?, rig.buffer()?, [rig.texture()?, rig.texture()?]);
+    let camera = pipeline.group(0).bind("camera", &buffer).build()?;
+    rig.device.flush()?.wait()?;
+    rig.count([]);
+    let mut encoder = rig.device.encoder();
+    for turn in 0..10 {
+        let source = pipeline.group(1).bind("object", &buffer).bind("albedo", &targets[turn % 2]).build()?;
+        let mut pass = encoder.render(targets[1 - turn % 2].loaded());
+        pass.pipeline(&pipeline).group(&camera).group(&source).vertices(0, &buffer).draw(0..3);
+        pass.end()?;
+    }
+    assert_eq!(rig.count(["begin_pass", "draw", "barrier", "seek"]), [10, 10, 9, 0]);
+    Ok(())
+}
+
+#[test]
 fn a_pass_refuses_commands_after_a_caught_panic_in_its_interruption() -> Result<()> {
     let rig = Rig::new()?;
     let (pipeline, target) = (rig.pipeline(Cull::None)?, rig.texture()?);

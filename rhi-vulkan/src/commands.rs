@@ -1,7 +1,7 @@
 //! Command lists.
 //!
-//! A list owns one pool and a run of its command buffers, which are submitted in order. Each render
-//! pass starts the next buffer while the one before stays open, so that the core can step back and
+//! A list owns one pool and a run of its command buffers, which are submitted in order. A render
+//! pass may start the next buffer while the one before stays open, so that the core can step back and
 //! add what the pass turned out to need. At most two are open at once. A reset keeps the buffers
 //! and the pool's memory, so a steady frame allocates nothing.
 
@@ -318,9 +318,9 @@ impl Commands for List {
     }
 
     unsafe fn begin_pass(&mut self, info: &PassInfo) {
-        self.bind_point = vk::PipelineBindPoint::COMPUTE;
-        if info.attachments.is_some() {
-            self.bind_point = vk::PipelineBindPoint::GRAPHICS;
+        self.bind_point = info.attachments.map_or(vk::PipelineBindPoint::COMPUTE, |_| vk::PipelineBindPoint::GRAPHICS);
+        // Occlusion queries are reset ahead of the pass, once it is known how many it has.
+        if info.may_step_back || info.queries.occlusion.is_some() {
             let advanced = self.advance();
             self.note(advanced);
         }

@@ -18,6 +18,7 @@ pub fn cases(group: &mut Group) {
         reads_between_writes_see_each_value,
         a_uniform_buffer_rewritten_between_passes_gives_two_values,
         a_pass_samples_what_the_last_one_drew,
+        passes_of_any_length_each_see_the_last_and_keep_their_state,
         a_draw_reads_vertices_that_a_dispatch_wrote,
         encoders_run_in_the_order_of_submission,
         a_write_in_a_dropped_encoder_never_runs,
@@ -104,6 +105,27 @@ async fn a_pass_samples_what_the_last_one_drew(cx: &Cx) -> Outcome {
     cx.submit(encoder)?;
     cx.image(&second).await?.is_all(RED)?;
     cx.image(&first).await?.is_all(BLUE)
+}
+
+/// Each pass copies the picture before it, and adds one step of green to a column for each further draw.
+async fn passes_of_any_length_each_see_the_last_and_keep_their_state(cx: &Cx) -> Outcome {
+    const DRAWS: [u8; 7] = [1, 29, 30, 31, 32, 100, 2];
+    let add = cx.cover(PAINT, ColorTarget::new(Format::Rgba8Unorm).blend(Blend::ADD))?;
+    let (blit, targets) = (cx.cover(BLIT, Format::Rgba8Unorm)?, [cx.target(7, 1)?, cx.target(7, 1)?]);
+    let mut step = add.uniforms("paint")?;
+    step.set(.., unit([0, 1, 0, 0]))?;
+    let mut encoder = cx.encoder();
+    for (x, draws) in (0..).zip(DRAWS) {
+        let source = blit.group(0).bind("source", &targets[x as usize % 2]).build()?;
+        let mut pass = encoder.render(targets[1 - x as usize % 2].cleared(unit(RED)));
+        pass.push_debug_group("column").pipeline(&blit).group(&source).draw(0..3);
+        pass.pipeline(&add).uniforms(&step).scissor(x, 0, 1, 1);
+        (0..draws).for_each(|_| _ = pass.draw(0..3));
+        pass.pop_debug_group();
+        pass.end()?;
+    }
+    cx.submit(encoder)?;
+    cx.image(&targets[1]).await?.is(EXACT, |x, _| [0, DRAWS[x as usize], 0, 0])
 }
 
 async fn a_draw_reads_vertices_that_a_dispatch_wrote(cx: &Cx) -> Outcome {

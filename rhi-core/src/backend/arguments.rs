@@ -48,12 +48,14 @@ pub struct PassInfo<'a> {
     pub queries: PassQueries,
     /// What a render pass draws to. A compute pass has none.
     pub attachments: Option<AttachmentsInfo<'a>>,
+    /// Whether [`Position::BeforePass`] may be sought once this render pass has ended.
+    pub may_step_back: bool,
 }
 
 impl<'a> PassInfo<'a> {
     /// A compute pass with no queries.
     pub fn compute(label: &'a str) -> Self {
-        Self { label, queries: PassQueries::default(), attachments: None }
+        Self { label, queries: PassQueries::default(), attachments: None, may_step_back: false }
     }
 
     /// A render pass with no queries.
@@ -161,7 +163,7 @@ pub struct BufferRows {
 /// Where in a command list recording goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
-    /// Just before the render pass that ended last.
+    /// Just before the render pass that ended last, which was begun with [`PassInfo::may_step_back`].
     BeforePass,
     /// After everything recorded.
     End,

@@ -25,8 +25,8 @@ fn cleared<T>(value: T) -> Ops<T> {
 
 unsafe fn clear_pass(rig: &mut Rig, view: RawView, format: Format, value: [f64; 4]) {
     let colors = [Some(ColorInfo { view, format, ops: cleared(value), resolve: None })];
-    rig.list
-        .begin_pass(&PassInfo::render("clear", AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil: None }));
+    let pass = PassInfo::render("clear", AttachmentsInfo { size: [4, 4], colors: &colors, depth_stencil: None });
+    rig.list.begin_pass(&PassInfo { may_step_back: true, ..pass });
     rig.list.end_pass();
 }
 

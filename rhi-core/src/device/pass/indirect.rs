@@ -129,6 +129,7 @@ impl RenderPass<'_> {
         while earlier < total {
             let count = MOST_AT_ONCE.min(total - earlier);
             let draws = Draws { indexed, arguments, count, counter, earlier, most_elements, most_instances };
+            self.count_draw();
             if !checked {
                 // SAFETY: the pipeline has all that it uses, and the backend checks the arguments.
                 unsafe { self.binder.commands.draw_indirect(&draws.unchecked()) };
@@ -140,7 +141,6 @@ impl RenderPass<'_> {
                 // SAFETY: the pipeline has all that it uses, and the limits are those of its buffers.
                 unsafe { self.draw_checked(&draws) }?;
             }
-            self.binder.state.counts.draws += 1;
             arguments.offset += u64::from(count) * stride;
             earlier += count;
         }

@@ -346,7 +346,7 @@ impl RenderPass<'_> {
                 return self.refuse_short_buffer(need, count);
             }
         }
-        self.binder.state.counts.draws += 1;
+        self.count_draw();
         true
     }
 

@@ -5,6 +5,10 @@
 //! discards or resolves takes one of two routes. Where a store is dear, its body is held on a tape,
 //! and the native pass begins only when its end is known. Elsewhere it records straight into a native
 //! pass that stores everything, and an empty pass resolves at the end.
+//!
+//! A pass that records straight in must be able to step back for its barrier, which on Vulkan takes a
+//! command buffer. That is most of the cost of a short pass, so once an encoder has drawn, each pass
+//! starts on the tape and leaves it only if it turns out to be long.
 
 use std::ptr::NonNull;
 
@@ -21,6 +25,9 @@ use crate::error::{Subject, error};
 use crate::hazard::Listing;
 use crate::{AdapterKind, Error, Result};
 
+/// The draws after which the tape has cost about as much as stepping back does.
+const SHORT_PASS: u64 = 32;
+
 /// Where the commands of a pass go.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Route {
@@ -29,6 +36,16 @@ pub(super) enum Route {
     Sink,
     Direct,
     Tape,
+}
+
+/// When a native pass begins.
+#[derive(Clone, Copy)]
+enum Start {
+    BeforeBody,
+    /// Its barrier has been recorded, and it is known whether the render pass ends with it.
+    AfterBody {
+        is_last: bool,
+    },
 }
 
 /// The recorder that a pass borrows, from which its binder's references are made.
@@ -45,6 +62,8 @@ pub(super) struct Segments {
     pub route: Route,
     /// Whether to hold the body of each on the tape.
     pub taped: bool,
+    /// The encoder's count of draws at which the open one leaves the tape, or 0.
+    pub long_from: u64,
     /// Whether one has ended, so that the next loads what it stored.
     pub resumed: bool,
     /// Whether one has ended, and the next has yet to begin.
@@ -68,24 +87,35 @@ impl Segments {
 
     /// Starts the next one. The recorder is recording, outside any pass.
     pub fn begin(&mut self, device: &Device, recorder: &mut Recorder) -> Result<()> {
-        if self.taped {
-            recorder.tape.clear();
+        let draws = recorder.state.counts.draws;
+        let may_be_short = !self.taped && draws != 0 && !device.gpu().properties.managed;
+        self.long_from = if may_be_short { draws + SHORT_PASS } else { 0 };
+        recorder.tape.clear();
+        if self.taped || may_be_short {
             self.route = Route::Tape;
-        } else {
-            self.begin_native(device, recorder, false)?;
-            self.route = Route::Direct;
+            return Ok(());
         }
+        self.go_direct(device, recorder)
+    }
+
+    /// Begins the native pass with what the tape holds, and has all else go straight into it.
+    fn go_direct(&mut self, device: &Device, recorder: &mut Recorder) -> Result<()> {
+        self.begin_native(device, recorder, Start::BeforeBody)?;
+        // SAFETY: the tape holds the start of a pass on these attachments.
+        unsafe { recorder.tape.play(0..recorder.tape.len(), &mut *recorder.commands) };
+        (self.route, self.long_from) = (Route::Direct, 0);
         Ok(())
     }
 
-    fn begin_native(&mut self, device: &Device, recorder: &mut Recorder, is_last: bool) -> Result<()> {
+    fn begin_native(&mut self, device: &Device, recorder: &mut Recorder, start: Start) -> Result<()> {
         let queries = PassQueries {
             occlusion: self.occlusion.as_ref().map(|occlusion| occlusion.pool),
             timestamps: recorder.state.time_pass(device, &self.label, &mut self.timed)?,
         };
-        let framebuffer = self.framebuffer.segment(self.resumed, is_last);
+        let framebuffer = self.framebuffer.segment(self.resumed, matches!(start, Start::AfterBody { is_last: true }));
+        let may_step_back = matches!(start, Start::BeforeBody);
         // SAFETY: the list is recording outside any pass, and the attachments have been checked.
-        unsafe { recorder.commands.begin_pass(&PassInfo { queries, ..framebuffer.info(&self.label) }) };
+        unsafe { recorder.commands.begin_pass(&PassInfo { queries, may_step_back, ..framebuffer.info(&self.label) }) };
         Ok(())
     }
 
@@ -94,7 +124,7 @@ impl Segments {
         let route = std::mem::take(&mut self.route);
         self.prepare(device, recorder, listing, route)?;
         if route == Route::Tape {
-            self.begin_native(device, recorder, is_last)?;
+            self.begin_native(device, recorder, Start::AfterBody { is_last })?;
             // SAFETY: the tape holds the body of a pass on these attachments.
             unsafe {
                 recorder.tape.play(0..recorder.tape.len(), &mut *recorder.commands);
@@ -150,7 +180,7 @@ impl Segments {
         unsafe {
             if route == Route::Direct && self.framebuffer.resolves() {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
-                self.begin_native(device, recorder, true)?;
+                self.begin_native(device, recorder, Start::AfterBody { is_last: true })?;
                 recorder.commands.end_pass();
             }
             // An interrupted pass loads even a transient attachment when it resumes. A managed backend
@@ -191,6 +221,26 @@ impl<'e> RenderPass<'e> {
         let value = work(&mut self.segments, unsafe { self.recorder.0.as_mut() });
         self.reattach();
         value
+    }
+
+    /// Counts a draw that is about to be made.
+    #[inline(always)]
+    pub(super) fn count_draw(&mut self) {
+        self.binder.state.counts.draws += 1;
+        if self.binder.state.counts.draws == self.segments.long_from {
+            self.treat_as_long();
+        }
+    }
+
+    /// Takes a pass off the tape, if it is there only in case it is short. It has not failed.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn treat_as_long(&mut self) {
+        if self.segments.long_from != 0 && self.segments.route == Route::Tape {
+            let device = self.binder.device;
+            let begun = self.with_recorder(|segments, recorder| segments.go_direct(device, recorder));
+            self.binder.keep(begun);
+        }
     }
 
     pub(super) fn reattach(&mut self) {

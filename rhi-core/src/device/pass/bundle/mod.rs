@@ -176,6 +176,10 @@ impl RenderPass<'_> {
             self.make_room_for_checks()?;
         }
 
+        if self.binder.state.counts.draws + bundle.counts.draws >= self.segments.long_from {
+            self.treat_as_long();
+        }
+
         let bookmark = self.binder.bookmark();
         // SAFETY: the bundle suits the pass and binds all that it uses. What it keeps alive now, the
         // encoder's ticket keeps from here on.
