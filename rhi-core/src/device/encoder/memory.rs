@@ -71,6 +71,16 @@ impl Bump {
 #[derive(Default)]
 pub(crate) struct UniformArena(Bump);
 
+/// Not inlined, or the compiler would fold the copy of a matrix into the same `memcpy`.
+///
+/// # Safety
+/// `room` has space for `bytes`, elsewhere.
+#[inline(never)]
+unsafe fn copy_any_length(bytes: &[u8], room: NonNull<u8>) {
+    // SAFETY: the caller's promise.
+    unsafe { room.copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len()) }
+}
+
 impl UniformArena {
     /// Copies `bytes` into the current chunk and returns their offset, or `None` if it is full.
     #[inline]
@@ -82,7 +92,7 @@ impl UniformArena {
             // One matrix is the usual case. `memcpy`'s wide loads would stall on the stores that just set it.
             match <&[u8; 64]>::try_from(bytes) {
                 Ok(matrix) => room.cast().write(*matrix),
-                Err(_) => room.copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len()),
+                Err(_) => copy_any_length(bytes, room),
             }
         }
         Some(offset as u32)
