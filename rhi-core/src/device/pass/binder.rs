@@ -292,7 +292,7 @@ impl<'e> Binder<'e> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_uniforms(&mut self, uniforms: &Uniforms) {
         match uniforms.destination {
             Destination::Binding { group, binding } => self.set_uniforms_at(group, binding, uniforms.bytes()),
@@ -300,7 +300,7 @@ impl<'e> Binder<'e> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_uniforms_at(&mut self, group: u32, binding: u32, bytes: &[u8]) {
         // The same uniforms as before only move an offset.
         if let Some(slot) = self.slots.get_mut(group as usize)

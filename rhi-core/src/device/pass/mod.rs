@@ -53,7 +53,7 @@ macro_rules! binding_methods {
 
         /// Copies the value that `uniforms` has now, for the commands that follow. It stands in for
         /// any buffer at that binding, until a group with such a buffer is bound.
-        #[inline]
+        #[inline(always)]
         pub fn uniforms(&mut self, uniforms: &$crate::Uniforms) -> &mut Self {
             self.binder.set_uniforms(uniforms);
             self
