@@ -77,7 +77,8 @@ pub unsafe trait Backend: Any + Send + Sync {
     ///
     /// No incomplete submission lists the buffer. The pointer is valid, from any thread, until the
     /// buffer is next submitted or destroyed. [`Memory::Readback`] is only read, only after a
-    /// submission, and only as far as that one's [`HostUse::len`].
+    /// submission, and only as far as that one's [`HostUse::len`]. From the size
+    /// [`Properties::two_way_staging_from`], it may also be written and copied from.
     ///
     /// The core makes slices of it, so every byte can be read, and keeps its value until it is
     /// written, even if the device is lost. A mapping that is only for writing does not qualify.
