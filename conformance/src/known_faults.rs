@@ -39,6 +39,17 @@ const fn resolved_layer(driver: &'static str) -> KnownFault {
     }
 }
 
+/// Whether a default run meets it depends on the driver's threads.
+const fn late_storage_reads(case: &'static str) -> KnownFault {
+    KnownFault {
+        driver: "(Core Profile) Mesa 22.3",
+        case,
+        symptom: "items differ",
+        reason: "llvmpipe lets a copy to a buffer overtake an earlier draw that reads it as storage; \
+                 a draw and a copy in plain OpenGL show it too",
+    }
+}
+
 const FAULTS: &[(&[&str], KnownFault)] = &[
     (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::ElseIfs")),
     (BOTH, deep_branches("nesting::the_deepest_accepted_shader_runs::Everything")),
@@ -46,6 +57,8 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::any_box_at_any_pitch_comes_back_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("Mesa 26", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
+    (&["wgpu"], late_storage_reads("programs::valid_programs_agree_with_the_model")),
+    (&["wgpu"], late_storage_reads("programs::refused_calls_change_nothing")),
     (&["vulkan"], resolved_layer("llvmpipe Mesa 22.3")),
     (&["wgpu"], resolved_layer("Vulkan, llvmpipe, Mesa 22.3")),
     (
