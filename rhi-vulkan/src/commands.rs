@@ -228,8 +228,12 @@ impl Commands for List {
     }
 
     unsafe fn barrier(&mut self, barrier: Barrier) {
-        // SAFETY: the trait's contract.
-        unsafe { self.depend(vk::DependencyInfo::default().memory_barriers(&[convert::barrier(barrier)])) };
+        // lavapipe skips a barrier that ends a command buffer, and Mesa 22 then lets the next buffer's
+        // copies overtake this one's draws. Of two barriers, the first is not at the end.
+        for _ in 0..if self.gpu.adapter.info.kind == rhi_core::AdapterKind::Software { 2 } else { 1 } {
+            // SAFETY: the trait's contract.
+            unsafe { self.depend(vk::DependencyInfo::default().memory_barriers(&[convert::barrier(barrier)])) };
+        }
     }
 
     unsafe fn seek(&mut self, position: Position) {

@@ -21,6 +21,7 @@ pub fn cases(group: &mut Group) {
         passes_of_any_length_each_see_the_last_and_keep_their_state,
         a_draw_reads_vertices_that_a_dispatch_wrote,
         encoders_run_in_the_order_of_submission,
+        a_read_sees_what_the_encoder_before_it_drew,
         a_write_in_a_dropped_encoder_never_runs,
     );
 }
@@ -150,6 +151,20 @@ async fn encoders_run_in_the_order_of_submission(cx: &Cx) -> Outcome {
     write.write_buffer(&a, 0, &[2u32])?;
     cx.submit_all([write, copy])?;
     same(b.read().values::<u32>().await?, [2])
+}
+
+/// Both go in one submission, so only the barrier that ends the first encoder is between them.
+async fn a_read_sees_what_the_encoder_before_it_drew(cx: &Cx) -> Outcome {
+    let (pipeline, target) = (cx.cover(SOLID_GREEN, Format::Rgba8Unorm)?, cx.target(512, 512)?);
+    for _ in 0..8 {
+        cx.record(|encoder| encoder.render(target.cleared(unit(RED))).end())?;
+        let (mut draw, mut read) = (cx.encoder(), cx.encoder());
+        draw.render(target.loaded()).pipeline(&pipeline).draw(0..3);
+        let corner = read.read_texture(target.mip(0).rect(511, 511, 1, 1))?;
+        cx.submit_all([draw, read])?;
+        same(corner.await?, GREEN)?;
+    }
+    Ok(())
 }
 
 /// The encoders that follow reuse the dropped one's native list, in which a driver may have kept the write.
