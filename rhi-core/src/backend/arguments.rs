@@ -1,7 +1,7 @@
 //! The arguments of commands and submissions. Every value here has passed validation.
 
-use super::{RawBuffer, RawQueries, RawTexture, RawView};
-use crate::{Aspect, Format, IndexFormat};
+use super::{RawBuffer, RawQueries, RawView};
+use crate::{Format, IndexFormat};
 
 /// What a pass does with one aspect of an attachment.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,32 +132,6 @@ pub struct PassQueries {
     pub occlusion: Option<RawQueries>,
     /// A pool and the query that takes the time at the pass's start. The next takes it at its end.
     pub timestamps: Option<(RawQueries, u32)>,
-}
-
-/// The corner of a box in one level of a texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TexturePlace {
-    /// The texture.
-    pub texture: RawTexture,
-    /// The level.
-    pub mip: u32,
-    /// X and Y in texels, at a block's corner, then the layer or slice.
-    pub origin: [u32; 3],
-    /// The aspect. Anything but `All` means one of the two in a combined format.
-    pub aspect: Aspect,
-}
-
-/// Where the rows of a box of texels lie in a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BufferRows {
-    /// The buffer.
-    pub buffer: RawBuffer,
-    /// The first row's first byte: a multiple of the block's bytes, and of 4 for depth and stencil.
-    pub offset: u64,
-    /// Bytes from one row of blocks to the next: a multiple of 256, and at least a row.
-    pub row_pitch: u32,
-    /// Rows of blocks from one layer or slice to the next: at least the box's.
-    pub image_rows: u32,
 }
 
 /// Where in a command list recording goes on.

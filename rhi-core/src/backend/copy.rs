@@ -1,6 +1,7 @@
 //! Copies between buffers and textures.
 
-use super::{BufferRows, RawBuffer, RawTexture, TexturePlace};
+use super::{RawBuffer, RawTexture};
+use crate::Aspect;
 
 /// A buffer or a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +10,32 @@ pub enum RawResource {
     Buffer(RawBuffer),
     /// A texture.
     Texture(RawTexture),
+}
+
+/// The corner of a box in one level of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexturePlace {
+    /// The texture.
+    pub texture: RawTexture,
+    /// The level.
+    pub mip: u32,
+    /// X and Y in texels, at a block's corner, then the layer or slice.
+    pub origin: [u32; 3],
+    /// The aspect. Anything but `All` means one of the two in a combined format.
+    pub aspect: Aspect,
+}
+
+/// Where the rows of a box of texels lie in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferRows {
+    /// The buffer.
+    pub buffer: RawBuffer,
+    /// The first row's first byte: a multiple of the block's bytes, and of 4 for depth and stencil.
+    pub offset: u64,
+    /// Bytes from one row of blocks to the next: a multiple of 256, and at least a row.
+    pub row_pitch: u32,
+    /// Rows of blocks from one layer or slice to the next: at least the box's.
+    pub image_rows: u32,
 }
 
 /// A copy. A `size` in texels is that of the box on both sides.

@@ -41,7 +41,7 @@ pub use crate::brief_lock::{BriefLock, RawBriefLock};
 pub use arguments::*;
 pub use clipping::ClippingStage;
 pub use commands::Commands;
-pub use copy::{CopyInfo, RawResource, Stretch};
+pub use copy::*;
 pub use handle::*;
 pub use info::*;
 pub use naga;

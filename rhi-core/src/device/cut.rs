@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 
 use super::band::{BAND, Band};
 use super::buffer::BufferInner;
-use super::encoder::Recorder;
 use super::region::Texels;
 use crate::backend::{BufferRows, CopyInfo, RawBuffer, TexturePlace};
 use crate::hazard::{Access, Role};
@@ -187,47 +186,27 @@ impl Cut {
             }
         }
     }
-}
 
-fn staged_rows(buffer: RawBuffer, offset: u64, footprint: Footprint) -> BufferRows {
-    BufferRows { buffer, offset, row_pitch: footprint.aligned().row_pitch, image_rows: footprint.rows() }
-}
-
-impl Recorder {
-    /// # Safety
-    /// The list is recording outside any pass, and has had the barrier for the cut's extent, whose
-    /// resource is alive. The encoder holds `staging`, in which the cut's bytes begin at `start`.
-    #[inline]
-    pub unsafe fn copy_up(&mut self, cut: &Cut, staging: RawBuffer, start: u64) {
-        // SAFETY: the caller's promise, and the cut is part of a checked extent.
-        unsafe { self.commands.copy(&cut.upload(staging, start)) };
-    }
-
-    /// # Safety
-    /// As [`copy_up`](Self::copy_up).
-    pub unsafe fn copy_down(&mut self, cut: &Cut, staging: RawBuffer, start: u64) {
-        // SAFETY: the caller's promise, and the cut is part of a checked extent.
-        unsafe {
-            match cut.place {
-                Place::Bytes { buffer, offset, .. } => {
-                    self.commands.copy(&CopyInfo::Buffer {
-                        src: buffer,
-                        src_offset: offset / 4 * 4,
-                        dst: staging,
-                        dst_offset: start,
-                        size: cut.staged_size() as u64,
-                    });
-                }
-                Place::Texels { corner, size, footprint, .. } => {
-                    self.commands.copy(&CopyInfo::TextureToBuffer {
-                        src: corner,
-                        dst: staged_rows(staging, start, footprint),
-                        size,
-                    });
-                }
+    /// The copy that reads it into its staging, which starts at byte `start` of `staging`.
+    pub fn download(&self, staging: RawBuffer, start: u64) -> CopyInfo {
+        match self.place {
+            Place::Bytes { buffer, offset, .. } => CopyInfo::Buffer {
+                src: buffer,
+                src_offset: offset / 4 * 4,
+                dst: staging,
+                dst_offset: start,
+                size: self.staged_size() as u64,
+            },
+            Place::Texels { corner, size, footprint, .. } => {
+                CopyInfo::TextureToBuffer { src: corner, dst: staged_rows(staging, start, footprint), size }
             }
         }
     }
+}
+
+/// The rows of `footprint` at its aligned pitch.
+pub(crate) fn staged_rows(buffer: RawBuffer, offset: u64, footprint: Footprint) -> BufferRows {
+    BufferRows { buffer, offset, row_pitch: footprint.aligned().row_pitch, image_rows: footprint.rows() }
 }
 
 /// Gives each of the cuts or bands, in order, its part of the tight bytes of their extent.

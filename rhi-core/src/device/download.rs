@@ -126,7 +126,7 @@ impl Device {
         recorder.state.memory.hold(&part.parcel, part.cut.staged_size());
         recorder.before_transfer(&[read]);
         // SAFETY: the caller's promise, and the encoder holds the parcel.
-        unsafe { recorder.copy_down(&part.cut, part.parcel.lease.raw, 0) };
+        unsafe { recorder.commands.copy(&part.cut.download(part.parcel.lease.raw, 0)) };
         Ok(encoder)
     }
 }

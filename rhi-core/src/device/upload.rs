@@ -137,7 +137,7 @@ impl Device {
         for (cut, parcel) in pieces {
             recorder.state.memory.hold(parcel, cut.staged_size());
             // SAFETY: the caller's promise, and the encoder holds the parcel.
-            unsafe { recorder.copy_up(cut, parcel.lease.raw, 0) };
+            unsafe { recorder.commands.copy(&cut.upload(parcel.lease.raw, 0)) };
         }
         Ok(encoder)
     }

@@ -1,11 +1,16 @@
-//! Zeroing texels.
+//! Zeroing buffers and textures.
 
-use super::Encoder;
+use std::ops::Range;
+
+use super::{Encoder, Recorder};
 use crate::device::buffer::BufferInner;
 use crate::device::cut::Extent;
+use crate::device::gpu::aligned;
 use crate::device::lifetime::Shared;
 use crate::device::region::Texels;
-use crate::device::{BufferDesc, Device, RenderPassDesc, Texture, TextureRegion, ViewDesc};
+use crate::device::texture::TextureInner;
+use crate::device::{BufferDesc, BufferSlice, Device, RenderPassDesc, Texture, TextureRegion, ViewDesc};
+use crate::hazard::{Access, Role, Span};
 use crate::{Aspect, BufferUsage, Color, Result, TextureUsage, ViewDimension};
 
 const CALL: &str = "clear texture";
@@ -13,6 +18,19 @@ const CALL: &str = "clear texture";
 const ZEROS: u64 = 1 << 20;
 
 impl Encoder {
+    /// Zeroes bytes whose offset, and whose end unless it is the buffer's, are multiples of 4.
+    pub fn clear_buffer<'a>(&mut self, slice: impl Into<BufferSlice<'a>>) -> Result<()> {
+        const CALL: &str = "clear buffer";
+        let (slice, (device, recorder)) = (slice.into(), self.ready()?);
+        let buffer = slice.check(device.gpu(), CALL, BufferUsage::empty())?;
+        aligned(slice.subject(CALL), "the offset", slice.start, 4)?;
+        if slice.end != buffer.size {
+            aligned(slice.subject(CALL), "the size", slice.len(), 4)?;
+        }
+        recorder.clear_buffer(buffer, slice.start..slice.end.next_multiple_of(4));
+        Ok(())
+    }
+
     /// Zeroes a region of a texture in any format.
     ///
     /// Depth and stencil are cleared by a pass, so their texture needs [`TextureUsage::RENDER`].
@@ -30,7 +48,7 @@ impl Encoder {
             for cut in extent.cuts(ZEROS) {
                 // SAFETY: the extent borrows its texture, and the device keeps the zeros, which hold any
                 // cut and are set up before this encoder runs.
-                unsafe { recorder.copy_up(&cut, zeros.raw, 0) };
+                unsafe { recorder.commands.copy(&cut.upload(zeros.raw, 0)) };
             }
         }
         Ok(())
@@ -51,6 +69,26 @@ impl Encoder {
             self.render(RenderPassDesc::from(target).label(CALL)).end()?;
         }
         Ok(())
+    }
+}
+
+// These take checked arguments, on a list that is recording outside any pass.
+impl Recorder {
+    pub fn clear_buffer(&mut self, buffer: &BufferInner, range: Range<u64>) {
+        if !range.is_empty() {
+            self.before_transfer(&[buffer.access(range.clone(), Role::CopyDestination)]);
+            // SAFETY: the range is whole words of the native buffer.
+            unsafe { self.commands.clear_buffer(buffer.raw, range) };
+        }
+    }
+
+    pub fn prepare_texture(&mut self, texture: &TextureInner, zero: bool) {
+        let shape = &texture.shape;
+        // Transfers may follow an unzeroed texture at once, so it counts as writing no layer.
+        let span = Span::texels(shape.format, Aspect::All, 0..shape.mip_count, 0..if zero { shape.size[2] } else { 0 });
+        self.before_transfer(&[Access::texture(texture.id, span, Role::CopyDestination)]);
+        // SAFETY: the texture is new, and no submission has prepared it.
+        unsafe { self.commands.prepare_texture(texture.raw, zero) };
     }
 }
 

@@ -1,16 +1,13 @@
-//! Copies and clears on the GPU, under WebGPU's rules.
-
-use std::ops::Range;
+//! Copies on the GPU, under WebGPU's rules.
 
 use super::{Encoder, Recorder};
 use crate::backend::{BufferRows, CopyInfo};
-use crate::device::buffer::BufferInner;
+use crate::device::cut::staged_rows;
 use crate::device::gpu::{Gpu, aligned};
 use crate::device::region::Texels;
-use crate::device::texture::TextureInner;
-use crate::device::{BufferSlice, TextureRegion};
+use crate::device::{BufferSlice, Device, TextureRegion};
 use crate::error::require;
-use crate::hazard::{Access, Role, Span};
+use crate::hazard::{Access, Role};
 use crate::{Aspect, BufferUsage, Dimension, Footprint, FormatCaps, Pitch, ROW_ALIGNMENT, Result};
 
 /// Vulkan holds a row below 2^31 bytes, and may count 8 for a texel of stencil. It also needs an
@@ -49,19 +46,6 @@ impl Encoder {
                 })
             };
         }
-        Ok(())
-    }
-
-    /// Zeroes bytes whose offset, and whose end unless it is the buffer's, are multiples of 4.
-    pub fn clear_buffer<'a>(&mut self, slice: impl Into<BufferSlice<'a>>) -> Result<()> {
-        const CALL: &str = "clear buffer";
-        let (slice, (device, recorder)) = (slice.into(), self.ready()?);
-        let buffer = slice.check(device.gpu(), CALL, BufferUsage::empty())?;
-        aligned(slice.subject(CALL), "the offset", slice.start, 4)?;
-        if slice.end != buffer.size {
-            aligned(slice.subject(CALL), "the size", slice.len(), 4)?;
-        }
-        recorder.clear_buffer(buffer, slice.start..slice.end.next_multiple_of(4));
         Ok(())
     }
 
@@ -147,28 +131,8 @@ impl Encoder {
         }
         // Vulkan copies neither between 1D and other images, nor between a whole block and one that an edge cuts.
         if src.size != dst.size || (from.dimension == Dimension::D1) != (to.dimension == Dimension::D1) {
-            let footprint = src.footprint(CALL)?;
-            let size = footprint.bytes_at(footprint.aligned()).min(DETOUR_BYTES);
-            let between = device.buffer(BufferUsage::empty(), size)?;
-            for ((piece, src), (_, dst)) in src.pieces(footprint, DETOUR_BYTES).zip(dst.pieces(footprint, DETOUR_BYTES))
-            {
-                let (row_pitch, image_rows) = (footprint.aligned().row_pitch, piece.footprint.rows());
-                let rows = BufferRows { buffer: between.inner.raw, offset: 0, row_pitch, image_rows };
-                // SAFETY: both regions have passed WebGPU's rules, and a piece's aligned rows fit in the buffer.
-                unsafe {
-                    recorder.before_transfer(&[
-                        src.access(Role::Read),
-                        between.inner.access(0..size, Role::CopyDestination),
-                    ]);
-                    recorder.commands.copy(&CopyInfo::TextureToBuffer { src: src.place(), dst: rows, size: src.size });
-                    recorder.before_transfer(&[
-                        between.inner.access(0..size, Role::Read),
-                        dst.access(Role::CopyDestination),
-                    ]);
-                    recorder.commands.copy(&CopyInfo::BufferToTexture { src: rows, dst: dst.place(), size: dst.size });
-                }
-            }
-            return Ok(());
+            // SAFETY: both regions have passed WebGPU's rules, and are not empty.
+            return unsafe { recorder.copy_through_buffer(device, &src, &dst, src.footprint(CALL)?) };
         }
         recorder.before_transfer(&[read, written]);
         // SAFETY: both regions have passed WebGPU's rules, and Vulkan's above.
@@ -200,22 +164,31 @@ fn check_rows(
     Ok((rows, buffer.access(slice.start..slice.start + footprint.bytes_at(pitch), Role::Read)))
 }
 
-// These take checked arguments, on a list that is recording outside any pass.
 impl Recorder {
-    pub fn clear_buffer(&mut self, buffer: &BufferInner, range: Range<u64>) {
-        if !range.is_empty() {
-            self.before_transfer(&[buffer.access(range.clone(), Role::CopyDestination)]);
-            // SAFETY: the range is whole words of the native buffer.
-            unsafe { self.commands.clear_buffer(buffer.raw, range) };
+    /// Copies texels by way of a buffer, a piece at a time.
+    ///
+    /// # Safety
+    /// The list is recording outside any pass. The regions are checked, and both have `footprint`.
+    unsafe fn copy_through_buffer(
+        &mut self,
+        device: &Device,
+        src: &Texels,
+        dst: &Texels,
+        footprint: Footprint,
+    ) -> Result<()> {
+        let size = footprint.bytes_at(footprint.aligned()).min(DETOUR_BYTES);
+        let buffer = device.buffer(BufferUsage::empty(), size)?;
+        let between = &buffer.inner;
+        for ((piece, src), (_, dst)) in src.pieces(footprint, DETOUR_BYTES).zip(dst.pieces(footprint, DETOUR_BYTES)) {
+            let rows = staged_rows(between.raw, 0, piece.footprint);
+            // SAFETY: the caller's promise, and a piece's aligned rows fit in the buffer.
+            unsafe {
+                self.before_transfer(&[src.access(Role::Read), between.access(0..size, Role::CopyDestination)]);
+                self.commands.copy(&CopyInfo::TextureToBuffer { src: src.place(), dst: rows, size: src.size });
+                self.before_transfer(&[between.access(0..size, Role::Read), dst.access(Role::CopyDestination)]);
+                self.commands.copy(&CopyInfo::BufferToTexture { src: rows, dst: dst.place(), size: dst.size });
+            }
         }
-    }
-
-    pub fn prepare_texture(&mut self, texture: &TextureInner, zero: bool) {
-        let shape = &texture.shape;
-        // Transfers may follow an unzeroed texture at once, so it counts as writing no layer.
-        let span = Span::texels(shape.format, Aspect::All, 0..shape.mip_count, 0..if zero { shape.size[2] } else { 0 });
-        self.before_transfer(&[Access::texture(texture.id, span, Role::CopyDestination)]);
-        // SAFETY: the texture is new, and no submission has prepared it.
-        unsafe { self.commands.prepare_texture(texture.raw, zero) };
+        Ok(())
     }
 }

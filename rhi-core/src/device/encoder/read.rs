@@ -33,7 +33,7 @@ impl Encoder {
         }
         for Part { cut, parcel, start } in &parts {
             // SAFETY: the extent borrows its resource, and the encoder reserved the staging for the cut.
-            unsafe { recorder.copy_down(cut, parcel.lease.raw, *start as u64) };
+            unsafe { recorder.commands.copy(&cut.download(parcel.lease.raw, *start as u64)) };
         }
         Ok(Readback { device: device.clone(), label: label.into(), contents: Ok(Contents::Staged(parts)) })
     }

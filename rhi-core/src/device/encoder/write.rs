@@ -172,7 +172,7 @@ impl Recorder {
         }
         for (cut, staged) in reserved {
             // SAFETY: the extent borrows its resource, and the encoder reserved the staging for the cut.
-            unsafe { self.copy_up(cut, staged.buffer, staged.offset) };
+            unsafe { self.commands.copy(&cut.upload(staged.buffer, staged.offset)) };
         }
     }
 }
