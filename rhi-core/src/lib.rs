@@ -96,6 +96,7 @@ mod resource;
 mod rule;
 mod sort;
 mod state;
+mod window;
 
 pub use adapter::*;
 pub use binding::*;
@@ -116,3 +117,4 @@ pub use rhi_derive;
 pub use rhi_derive::{Pack, Resources};
 pub use rule::Rule;
 pub use state::*;
+pub use window::{PresentMode, WindowHandles};

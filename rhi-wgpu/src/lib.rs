@@ -57,6 +57,7 @@ mod group;
 mod instance;
 pub mod interop;
 mod opengl;
+mod pass;
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
 mod pinned;
 mod pipeline;

@@ -35,6 +35,7 @@ mod trimmer;
 mod uniforms;
 mod upload;
 mod view;
+mod waiter;
 
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -66,7 +67,7 @@ pub use shader::Shader;
 pub use statistics::{CommandCounts, LabelMemory, Statistics};
 pub use stream::{Streamed, Streamer};
 pub use submission::Submission;
-pub use surface::{PresentMode, Surface, SurfaceDesc, SurfaceFrame, WindowHandles};
+pub use surface::{Surface, SurfaceDesc, SurfaceFrame};
 pub use texture::{Texture, TextureDesc};
 pub use uniforms::Uniforms;
 pub use view::{TextureView, ViewDesc};

@@ -11,7 +11,7 @@ use super::CommandCounts;
 use super::encoder::Recorder;
 use super::gpu::Gpu;
 use super::parallel;
-use super::submission::Waiter;
+use super::waiter::Waiter;
 use crate::backend::{Commands, HostUse};
 use crate::{Result, Rule};
 

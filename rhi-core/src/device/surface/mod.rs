@@ -12,14 +12,14 @@ use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub use desc::{PresentMode, SurfaceDesc, WindowHandles};
+pub use desc::SurfaceDesc;
 
 use self::native::NativeSurface;
 use super::queue::CAN_BLOCK;
 use super::{Device, Texture, TextureDesc};
 use crate::backend::{SurfaceInfo, SurfaceStatus};
 use crate::error::{Subject, error, require};
-use crate::{Format, Result};
+use crate::{Format, PresentMode, Result, WindowHandles};
 
 /// The sRGB formats that a frame may have.
 const FORMATS: [Format; 2] = [Format::Bgra8UnormSrgb, Format::Rgba8UnormSrgb];

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::WindowHandles;
-use crate::Result;
 use crate::backend::{RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
 use crate::device::region::Texels;
 use crate::device::{Device, Texture};
 use crate::hazard::Role;
+use crate::{Result, WindowHandles};
 
 pub(super) struct NativeSurface {
     raw: RawSurface,
