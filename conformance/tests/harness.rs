@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use pollster::block_on;
 use rhi_conformance::hooks::Hooks;
 use rhi_conformance::*;
-use rhi_core::backend::{Barrier, Commands, RawBuffer, RawTexture};
+use rhi_core::backend::{Barrier, Commands, PrepareInfo, RawBuffer};
 use rhi_core::{Features, Rule};
 
 fn backend(name: &str) -> Candidate {
@@ -66,9 +66,10 @@ struct SkipZeroing;
 unsafe impl Hooks for SkipZeroing {
     unsafe fn clear_buffer(&mut self, _: &mut dyn Commands, _: RawBuffer, _: Range<u64>) {}
 
-    unsafe fn prepare_texture(&mut self, inner: &mut dyn Commands, texture: RawTexture, _: bool) {
+    unsafe fn prepare(&mut self, inner: &mut dyn Commands, info: PrepareInfo) {
+        let info = if let PrepareInfo::Zeroed(texture) = info { PrepareInfo::Unwritten(texture) } else { info };
         // SAFETY: the caller's contract is that of the method called.
-        unsafe { inner.prepare_texture(texture, false) }
+        unsafe { inner.prepare(info) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use image::{GrayImage, ImageBuffer, Luma};
 use rhi_conformance::hooks::{Hooked, Hooks};
-use rhi_core::backend::{Backend, Commands, CopyInfo, Null, Properties, RawResource, Stretch};
+use rhi_core::backend::{Backend, Commands, CopyInfo, Null, PrepareInfo, Properties, Stretch};
 use rhi_core::{BufferUsage, Device, Format, Options, Result, Rule, TextureDesc, TextureOptions};
 
 fn devices() -> impl Iterator<Item = Device> {
@@ -115,14 +115,12 @@ unsafe impl Hooks for Aside {
         Ok(())
     }
 
-    unsafe fn adopt(&mut self, _: &mut dyn Commands, _: RawResource) {
-        self.0.lock().unwrap().push("adopt");
+    unsafe fn prepare(&mut self, _: &mut dyn Commands, info: PrepareInfo) {
+        self.0.lock().unwrap().push(if matches!(info, PrepareInfo::FilledAside(_)) { "adopt" } else { "prepare" });
     }
 
-    fn called(&self, method: &'static str) {
-        if matches!(method, "prepare_texture" | "copy") {
-            self.0.lock().unwrap().push(method);
-        }
+    unsafe fn copy(&mut self, _: &mut dyn Commands, _: &CopyInfo) {
+        self.0.lock().unwrap().push("copy");
     }
 }
 
@@ -137,6 +135,6 @@ fn large_colour_streams_take_the_transfer_queue_and_are_then_adopted() {
     };
     assert_eq!(calls(Format::Rgba8Unorm, 1500), ["first", "middle", "last", "adopt"]);
     assert_eq!(calls(Format::Rgba8Unorm, 100), ["only", "adopt"]);
-    assert_eq!(calls(Format::Rgba8Unorm, 1), ["prepare_texture", "copy"]);
-    assert_eq!(calls(Format::Depth16Unorm, 1000), ["prepare_texture", "copy"]);
+    assert_eq!(calls(Format::Rgba8Unorm, 1), ["prepare", "copy"]);
+    assert_eq!(calls(Format::Depth16Unorm, 1000), ["prepare", "copy"]);
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use parking_lot::Mutex;
 use rhi_core::Result;
-use rhi_core::backend::{Commands, CopyInfo, RawResource, Stretch};
+use rhi_core::backend::{Commands, CopyInfo, PrepareInfo, RawResource, Stretch};
 
 use crate::commands::List;
 use crate::convert::native;
@@ -63,7 +63,7 @@ impl TransferQueue {
             list.reset();
             list.begin("stream")?;
             if let (RawResource::Texture(texture), true) = (resource, stretch.first) {
-                list.prepare_texture(texture, false);
+                list.prepare(PrepareInfo::Unwritten(texture));
             }
             list.copy(copy);
             if stretch.last {

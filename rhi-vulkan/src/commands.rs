@@ -10,11 +10,12 @@ use std::sync::Arc;
 
 use ash::{khr, vk};
 use rhi_core::backend::{
-    Barrier, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, RawBuffer, RawGroup,
-    RawPipeline, RawQueries, RawSurface, RawTexture,
+    Barrier, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, PrepareInfo, RawBuffer,
+    RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use rhi_core::{Error, IndexFormat, Result};
 
+use crate::aside::Half;
 use crate::convert::{self, native};
 use crate::device::Gpu;
 use crate::failure::Call;
@@ -127,13 +128,6 @@ impl List {
     /// The command buffers that are recording: the last, and the one before it if there is one.
     fn open(&self) -> &[vk::CommandBuffer] {
         &self.buffers[self.used.saturating_sub(2)..self.used]
-    }
-
-    /// Keeps the first failure for `finish`.
-    fn note(&mut self, result: Result<()>) {
-        if let Err(error) = result {
-            self.failure.get_or_insert(error);
-        }
     }
 
     /// Begins the next command buffer and ends the one that can no longer be sought. If this fails,
@@ -253,15 +247,15 @@ impl Commands for List {
         unsafe { self.gpu.labels.pop(self.current) };
     }
 
-    unsafe fn prepare_texture(&mut self, texture: RawTexture, zero: bool) {
+    unsafe fn prepare(&mut self, info: PrepareInfo) {
         // SAFETY: the trait's contract, and every texture's data is a `Texture`.
-        let prepared = unsafe { self.prepare(texture.data(), zero) };
-        self.note(prepared);
-    }
-
-    unsafe fn adopt(&mut self, resource: rhi_core::backend::RawResource) {
-        // SAFETY: the trait's contract.
-        unsafe { self.hand_over(resource, crate::aside::Half::Acquire) };
+        unsafe {
+            match info {
+                PrepareInfo::Unwritten(texture) => self.prepare_image(texture.data(), false),
+                PrepareInfo::Zeroed(texture) => self.prepare_image(texture.data(), true),
+                PrepareInfo::FilledAside(resource) => self.hand_over(resource, Half::Acquire),
+            }
+        }
     }
 
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>) {
@@ -324,9 +318,10 @@ impl Commands for List {
     unsafe fn begin_pass(&mut self, info: &PassInfo) {
         self.bind_point = info.attachments.map_or(vk::PipelineBindPoint::COMPUTE, |_| vk::PipelineBindPoint::GRAPHICS);
         // Occlusion queries are reset ahead of the pass, once it is known how many it has.
-        if info.may_step_back || info.queries.occlusion.is_some() {
-            let advanced = self.advance();
-            self.note(advanced);
+        if (info.may_step_back || info.queries.occlusion.is_some())
+            && let Err(error) = self.advance()
+        {
+            self.failure.get_or_insert(error);
         }
         self.can_end = false;
         self.labelled = !info.label.is_empty();

@@ -31,7 +31,6 @@ use crate::queue::Queue;
 use crate::sampler::Samplers;
 use crate::surface::Surface;
 use crate::texture::Texture;
-use crate::transfer::Zeros;
 use crate::validation::Messenger;
 
 /// Inline data is copied into the command buffer and parsed by the GPU's front end, which beats a
@@ -66,7 +65,6 @@ pub struct Gpu {
     pub formats: Formats,
     pub labels: Labels,
     pub spirv: naga::back::spv::Options<'static>,
-    pub zeros: Zeros,
     pub pipeline_cache: PipelineCache,
     // These three are dropped in this order, each before what it was made from.
     pub heaps: Heaps,
@@ -76,8 +74,6 @@ pub struct Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // SAFETY: the queue is idle and gone, and so is every list.
-        unsafe { std::mem::take(&mut self.zeros).destroy(self) };
         // SAFETY: nothing is left that could compile a pipeline.
         unsafe { self.pipeline_cache.destroy(self) };
     }
@@ -98,7 +94,6 @@ impl Vulkan {
             formats: Formats::new(&instance, &adapter),
             labels: Labels::new(&instance, &adapter, &raw),
             spirv: crate::shader::options(&adapter),
-            zeros: Zeros::default(),
             pipeline_cache: PipelineCache::default(),
             heaps: Heaps::new(&instance, &adapter, &raw)?,
             adapter,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhi_core::backend::{
     AttachmentsInfo, Barrier, BufferRows, Commands, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo,
-    Position, RawBuffer, RawBundle, RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
+    Position, PrepareInfo, RawBuffer, RawBundle, RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use rhi_core::{Error, Result};
 
@@ -194,7 +194,7 @@ impl Commands for List {
     }
 
     // wgpu zeroes each part of a texture before it is first read.
-    unsafe fn prepare_texture(&mut self, _: RawTexture, _zero: bool) {}
+    unsafe fn prepare(&mut self, _: PrepareInfo) {}
 
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>) {
         // SAFETY: the core's handles are this backend's, and alive.

@@ -9,6 +9,8 @@ use crate::*;
 
 pub fn cases(group: &mut Group) {
     group.each("a_new_buffer_is_zero", [1, 6, 4096, 100_001], new_buffer);
+    // The second is more than the core zeroes in one copy.
+    group.each("every_level_of_a_new_compressed_texture_is_zero", [20, 1540], new_compressed_texture);
     add!(
         group,
         writing_one_texel_leaves_the_others_zero,
@@ -34,6 +36,23 @@ async fn soil(cx: &Cx) -> Outcome {
 async fn new_buffer(cx: &Cx, size: usize) -> Outcome {
     soil(cx).await?;
     same_items(&cx.buffer(BufferUsage::STORAGE, size as u64)?.read().await?, &vec![0; size])
+}
+
+async fn new_compressed_texture(cx: &Cx, side: u32) -> Outcome {
+    cx.needs(rhi_core::Features::TEXTURE_BC)?;
+    let desc = TextureDesc::array(Format::Bc1RgbaUnorm, side, side, 2).mips();
+    let bytes = |mip: u32| 2 * 8 * (side >> mip).div_ceil(4).pow(2) as usize;
+    let mips = 0..desc.shape().mip_count;
+    let dirt: Vec<_> = mips.clone().map(|mip| pattern(bytes(mip))).collect();
+    let used = cx.texture_from_mips(&desc, &dirt)?;
+    cx.flush()?.await?;
+    drop(used);
+    soil(cx).await?;
+    let texture = cx.texture(&desc)?;
+    for mip in mips {
+        same_items(&texture.mip(mip).read().await?, &vec![0; bytes(mip)])?;
+    }
+    Ok(())
 }
 
 async fn writing_one_texel_leaves_the_others_zero(cx: &Cx) -> Outcome {

@@ -1,6 +1,6 @@
 //! The arguments of commands and submissions. Every value here has passed validation.
 
-use super::{RawBuffer, RawQueries, RawView};
+use super::{RawBuffer, RawQueries, RawResource, RawTexture, RawView};
 use crate::{Format, IndexFormat};
 
 /// What a pass does with one aspect of an attachment.
@@ -132,6 +132,19 @@ pub struct PassQueries {
     pub occlusion: Option<RawQueries>,
     /// A pool and the query that takes the time at the pass's start. The next takes it at its end.
     pub timestamps: Option<(RawQueries, u32)>,
+}
+
+/// A new resource, and what it holds when it is [prepared](super::Commands::prepare).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PrepareInfo {
+    /// A texture that holds anything until it is written.
+    Unwritten(RawTexture),
+    /// A texture whose every level, layer, aspect and sample is to be zeroed, as a transfer. It is
+    /// compressed only if the backend is [managed](super::Properties::managed).
+    Zeroed(RawTexture),
+    /// A resource whose last [copy aside](super::Backend::copy_aside) is complete. All later work
+    /// sees those copies.
+    FilledAside(RawResource),
 }
 
 /// Where in a command list recording goes on.

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::{
-    Barrier, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, RawBuffer, RawBundle, RawGroup,
-    RawPipeline, RawQueries, RawSurface, RawTexture,
+    Barrier, CopyInfo, DynamicState, IndexInfo, IndirectInfo, PassInfo, Position, PrepareInfo, RawBuffer, RawBundle,
+    RawGroup, RawPipeline, RawQueries, RawSurface, RawTexture,
 };
 use crate::Result;
 
@@ -44,14 +44,9 @@ pub trait Commands: Any + Send {
     /// Closes the innermost group.
     unsafe fn pop_debug_group(&mut self);
 
-    /// Makes a new texture usable by transfers that follow at once, and by any work that follows a
-    /// barrier after transfers. With `zero`, it also writes zero to every level, layer, aspect and
-    /// sample, as a transfer.
-    unsafe fn prepare_texture(&mut self, texture: RawTexture, zero: bool);
-
-    /// Takes over a resource whose last [copy aside](super::Backend::copy_aside) is complete, outside
-    /// any pass. All work after this sees those copies, and a texture counts as prepared.
-    unsafe fn adopt(&mut self, _resource: super::RawResource) {}
+    /// Makes a new resource usable by transfers that follow at once, and by any work that follows a
+    /// barrier after transfers. A buffer needs this only if it was filled aside.
+    unsafe fn prepare(&mut self, info: PrepareInfo);
 
     /// Zeroes a range whose ends are multiples of 4.
     unsafe fn clear_buffer(&mut self, buffer: RawBuffer, range: Range<u64>);
@@ -139,8 +134,7 @@ macro_rules! with_command_signatures {
             seek(position: Position);
             push_debug_group(label: &str);
             pop_debug_group();
-            prepare_texture(texture: RawTexture, zero: bool);
-            adopt(resource: RawResource);
+            prepare(info: PrepareInfo);
             clear_buffer(buffer: RawBuffer, range: Range<u64>);
             update_buffer(buffer: RawBuffer, offset: u64, data: &[u8]);
             copy(copy: &CopyInfo);

@@ -84,7 +84,7 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// written, even if the device is lost. A mapping that is only for writing does not qualify.
     unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>>;
 
-    /// Creates a texture. [`Commands::prepare_texture`] runs before any other use of it.
+    /// Creates a texture. [`Commands::prepare`] runs before any other command uses it.
     unsafe fn create_texture(&self, info: &TextureInfo) -> Result<RawTexture>;
 
     /// Creates a view, which is destroyed before its texture.
@@ -174,8 +174,8 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// Called only if there [is such a queue](Properties::transfer_queue). If it fails, nothing runs.
     ///
     /// The source is a buffer of [`Memory::Upload`] that no incomplete submission lists, read from
-    /// offset 0. The destination is a new buffer or colour texture, which is not prepared and has no
-    /// other use until it is [adopted](Commands::adopt). Its copies come one after another and do not overlap.
+    /// offset 0. The destination is a new buffer or colour texture, which has no other use
+    /// until it is [prepared](PrepareInfo::FilledAside). Its copies come one after another and do not overlap.
     unsafe fn copy_aside(&self, _copy: &CopyInfo, _stretch: Stretch) -> Result<()> {
         Err(crate::error::error!(Driver, "stream", "the backend has no transfer queue."; "Do not claim one."))
     }

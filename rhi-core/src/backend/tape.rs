@@ -156,7 +156,7 @@ impl Commands for Tape {
         reset();
         barrier(Barrier);
         seek(Position);
-        prepare_texture(RawTexture, bool);
+        prepare(PrepareInfo);
         clear_buffer(RawBuffer, Range<u64>);
         update_buffer(RawBuffer, u64, &[u8]);
         copy(&CopyInfo);

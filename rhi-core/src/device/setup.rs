@@ -31,6 +31,8 @@ enum Job {
     Buffer { buffer: Shared<BufferInner>, data: Range<usize>, filled: u64 },
     /// Prepares the texture. Any data is its first levels, from which any chain makes the others.
     Texture { texture: Shared<TextureInner>, data: Range<usize>, zero: bool, mips: Option<Box<Chain>> },
+    /// Prepares a compressed texture, which explicit APIs cannot clear, and copies zeros to it.
+    Blocks { texture: Shared<TextureInner>, zeros: Shared<BufferInner> },
 }
 
 #[derive(Default)]
@@ -60,6 +62,7 @@ impl Setup {
                 }
                 Job::Buffer { .. } => {}
                 Job::Texture { texture, zero, .. } => recorder.prepare_texture(texture, *zero),
+                Job::Blocks { texture, .. } => recorder.prepare_texture(texture, false),
             }
         }
         for job in &self.jobs {
@@ -76,11 +79,13 @@ impl Setup {
                         (rest, mip) = (&rest[footprint.tight_bytes() as usize..], mip + 1);
                     }
                 }
+                Job::Blocks { texture, zeros } => (0..texture.shape.mip_count)
+                    .try_for_each(|mip| recorder.copy_zeros(zeros, Texels::level(texture, mip)))?,
             }
         }
         let chains = self.jobs.iter().filter_map(|job| match job {
             Job::Texture { mips, .. } => mips.as_deref(),
-            Job::Buffer { .. } => None,
+            Job::Buffer { .. } | Job::Blocks { .. } => None,
         });
         Chain::record(chains, &mut encoder)?;
         encoder.finish()?;
@@ -92,7 +97,7 @@ impl Setup {
     pub fn shed(&mut self, gpu: &Gpu) {
         let is_dropped = |job: &Job| match job {
             Job::Buffer { buffer, .. } => buffer.is_unique(),
-            Job::Texture { texture, .. } => texture.is_unique(),
+            Job::Texture { texture, .. } | Job::Blocks { texture, .. } => texture.is_unique(),
         };
         // In this order, since only an encoder that is open by then can have seen a dropped resource.
         let mut dropped = Vec::from_iter(self.jobs.iter().map(is_dropped)).into_iter();
@@ -119,18 +124,28 @@ impl Device {
         })
     }
 
-    /// Has a new texture prepared, zeroed if asked, and its first levels filled with `data`.
+    /// Has a new texture prepared, and hold zeros.
+    pub(super) fn set_up_zeroed_texture(&self, texture: &Shared<TextureInner>) -> Result<()> {
+        let (bytes, texture) = (texture.bytes, texture.clone());
+        if texture.shape.format.is_compressed() && !self.gpu().properties.managed {
+            // They are a new resource the first time, and so join the batch ahead of the texture.
+            let zeros = self.zeros()?.clone();
+            return self.set_up(bytes, 0, &[], |_| Job::Blocks { texture, zeros });
+        }
+        self.set_up(bytes, 0, &[], |data| Job::Texture { texture, data, zero: true, mips: None })
+    }
+
+    /// Has a new texture prepared, and its first levels filled with `data`. The caller sees to the rest.
     pub(super) fn set_up_texture(
         &self,
         texture: &Shared<TextureInner>,
         data: &[&[u8]],
-        zero: bool,
         mips: Option<Chain>,
     ) -> Result<()> {
         self.set_up(texture.bytes, staged_bytes(&texture.shape, data.len()), data, |data| Job::Texture {
             texture: texture.clone(),
             data,
-            zero,
+            zero: false,
             mips: mips.map(Box::new),
         })
     }

@@ -78,7 +78,7 @@ impl Device {
     /// Makes a texture whose texels are all zero.
     pub fn texture(&self, desc: &TextureDesc) -> Result<Texture> {
         let texture = self.unset_texture(desc)?;
-        self.set_up_texture(&texture.inner, &[], true, None)?;
+        self.set_up_zeroed_texture(&texture.inner)?;
         Ok(texture)
     }
 
@@ -114,9 +114,9 @@ impl Device {
     fn texture_with(&self, desc: &TextureDesc, levels: &[&[u8]]) -> Result<Texture> {
         let (texture, chain) = self.unfilled_texture(desc, levels)?;
         if staged_bytes(&desc.shape, levels.len()) <= MOST_BATCHED as u64 {
-            self.set_up_texture(&texture.inner, levels, false, chain)?;
+            self.set_up_texture(&texture.inner, levels, chain)?;
         } else {
-            self.set_up_texture(&texture.inner, &[], false, None)?;
+            self.set_up_texture(&texture.inner, &[], None)?;
             for (level, mip) in levels.iter().zip(0..) {
                 self.submit_write_texture(texture.mip(mip), level)?;
             }
@@ -134,7 +134,7 @@ impl Device {
         let desc = TextureDesc::with(like.format(), like.inner.view_dimension, like.shape().mip_size(levels.start));
         let desc = TextureDesc { is_scratch: true, ..desc.label(like.label()).mip_count(levels.len() as u32) };
         let texture = self.unset_texture(&desc)?;
-        self.set_up_texture(&texture.inner, &[], false, None)?;
+        self.set_up_texture(&texture.inner, &[], None)?;
         Ok(texture)
     }
 

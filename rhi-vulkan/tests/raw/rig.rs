@@ -41,11 +41,12 @@ impl Rig {
         buffer
     }
 
-    /// Makes a texture and zeroes it.
+    /// Makes a texture, and zeroes it unless it is compressed.
     pub unsafe fn texture(&mut self, shape: TextureShape, usage: TextureUsage) -> RawTexture {
         let info = TextureInfo { label: "", shape, usage, view_dimension: ViewDimension::D2, twin_views: true };
         let texture = self.keep(self.gpu.create_texture(&info));
-        self.list.prepare_texture(texture, true);
+        self.list
+            .prepare(if shape.format.is_compressed() { PrepareInfo::Unwritten } else { PrepareInfo::Zeroed }(texture));
         texture
     }
 

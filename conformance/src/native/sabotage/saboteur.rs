@@ -186,8 +186,11 @@ unsafe impl Hooks for Saboteur {
         }
     }
 
-    unsafe fn prepare_texture(&mut self, inner: &mut dyn Commands, texture: RawTexture, zero: bool) {
-        inner.prepare_texture(texture, zero && self.fault != MissingTextureZeroing);
+    unsafe fn prepare(&mut self, inner: &mut dyn Commands, info: PrepareInfo) {
+        inner.prepare(match info {
+            PrepareInfo::Zeroed(texture) => self.pick(MissingTextureZeroing, PrepareInfo::Unwritten(texture), info),
+            _ => info,
+        });
     }
 
     unsafe fn clear_buffer(&mut self, inner: &mut dyn Commands, buffer: RawBuffer, range: Range<u64>) {

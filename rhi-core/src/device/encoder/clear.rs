@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Encoder, Recorder};
+use crate::backend::PrepareInfo;
 use crate::device::buffer::BufferInner;
 use crate::device::cut::Extent;
 use crate::device::gpu::aligned;
@@ -41,17 +42,7 @@ impl Encoder {
         if !texels.format().is_color() || texels.texture.shape.samples > 1 {
             return self.clear_by_passes(region.texture, &texels);
         }
-        let extent = Extent::tight(texels, texels.footprint(CALL)?);
-        if !texels.is_empty() {
-            let zeros = device.zeros()?;
-            recorder.before_transfer(&[extent.written()]);
-            for cut in extent.cuts(ZEROS) {
-                // SAFETY: the extent borrows its texture, and the device keeps the zeros, which hold any
-                // cut and are set up before this encoder runs.
-                unsafe { recorder.commands.copy(&cut.upload(zeros.raw, 0)) };
-            }
-        }
-        Ok(())
+        if texels.is_empty() { Ok(()) } else { recorder.copy_zeros(device.zeros()?, texels) }
     }
 
     fn clear_by_passes(&mut self, texture: &Texture, texels: &Texels) -> Result<()> {
@@ -88,13 +79,30 @@ impl Recorder {
         let span = Span::texels(shape.format, Aspect::All, 0..shape.mip_count, 0..if zero { shape.size[2] } else { 0 });
         self.before_transfer(&[Access::texture(texture.id, span, Role::CopyDestination)]);
         // SAFETY: the texture is new, and no submission has prepared it.
-        unsafe { self.commands.prepare_texture(texture.raw, zero) };
+        unsafe {
+            self.commands.prepare(if zero {
+                PrepareInfo::Zeroed(texture.raw)
+            } else {
+                PrepareInfo::Unwritten(texture.raw)
+            })
+        };
+    }
+
+    /// Zeroes colour texels by copies from [`Device::zeros`].
+    pub fn copy_zeros(&mut self, zeros: &BufferInner, texels: Texels) -> Result<()> {
+        let extent = Extent::tight(texels, texels.footprint(CALL)?);
+        self.before_transfer(&[zeros.access(0..ZEROS, Role::Read), extent.written()]);
+        for cut in extent.cuts(ZEROS) {
+            // SAFETY: the extent borrows its texture, and the device keeps the zeros, which hold any cut.
+            unsafe { self.commands.copy(&cut.upload(zeros.raw, 0)) };
+        }
+        Ok(())
     }
 }
 
 impl Device {
     /// A buffer on the GPU that nothing ever writes.
-    fn zeros(&self) -> Result<&Shared<BufferInner>> {
+    pub(in crate::device) fn zeros(&self) -> Result<&Shared<BufferInner>> {
         if let Some(zeros) = self.0.zeros.get() {
             return Ok(zeros);
         }

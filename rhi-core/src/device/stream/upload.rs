@@ -12,7 +12,7 @@ use std::task::{Poll, Waker};
 use bytemuck::NoUninit;
 use parking_lot::Mutex;
 
-use crate::backend::{Memory, RawResource, Stretch};
+use crate::backend::{Memory, PrepareInfo, RawResource, Stretch};
 use crate::device::cut::{Cut, Extent};
 use crate::device::mips::Chain;
 use crate::device::region::Texels;
@@ -227,7 +227,7 @@ impl Work {
         let recorder = encoder.recorder()?;
         if self.aside {
             // SAFETY: the list is recording, and the last copy aside is complete.
-            unsafe { recorder.commands.adopt(self.target.raw()) };
+            unsafe { recorder.commands.prepare(PrepareInfo::FilledAside(self.target.raw())) };
         }
         match &self.target {
             Target::Buffer(buffer) => {
