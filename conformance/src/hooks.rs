@@ -113,8 +113,7 @@ rhi_core::with_command_signatures!(forward! {
         [unsafe] create_queries(kind: QueryKind, count: u32) -> Result<RawQueries>;
         [unsafe] create_bundle(info: &BundleInfo) -> Result<Option<RawBundle>>;
         [unsafe] destroy(object: Object);
-        [] completed() -> Result<u64>;
-        [] wait(serial: u64) -> Result<()>;
+        [] wait(serial: u64) -> Result<u64>;
         [] wake(serial: u64, waker: &Waker) -> bool;
         [] create_surface(window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
         [unsafe] configure_surface(surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;

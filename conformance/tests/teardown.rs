@@ -15,13 +15,9 @@ struct Slow(Arc<AtomicBool>);
 
 // SAFETY: completion is only ever reported later than the real backend reports it.
 unsafe impl Hooks for Slow {
-    fn completed(&self, inner: &dyn Backend) -> Result<u64> {
-        if self.0.load(SeqCst) { inner.completed() } else { Ok(0) }
-    }
-
-    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<()> {
-        self.0.store(true, SeqCst);
-        inner.wait(serial)
+    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<u64> {
+        self.0.fetch_or(serial != 0, SeqCst);
+        if self.0.load(SeqCst) { inner.wait(serial) } else { Ok(0) }
     }
 }
 

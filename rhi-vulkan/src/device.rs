@@ -218,11 +218,7 @@ unsafe impl Backend for Vulkan {
         unsafe { self.queue.submit(serial, lists) }
     }
 
-    fn completed(&self) -> Result<u64> {
-        self.queue.completed()
-    }
-
-    fn wait(&self, serial: u64) -> Result<()> {
+    fn wait(&self, serial: u64) -> Result<u64> {
         self.queue.wait(serial)
     }
 

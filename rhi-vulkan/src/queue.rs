@@ -93,7 +93,13 @@ impl Queue {
         WAIT.check(self.hold(|queue| unsafe { self.gpu.raw.queue_wait_idle(queue) }))
     }
 
-    pub fn completed(&self) -> Result<u64> {
+    pub fn wait(&self, least: u64) -> Result<u64> {
+        if least != 0 {
+            let (semaphores, serials) = ([self.timeline], [least]);
+            let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&serials);
+            // SAFETY: the semaphore is this device's timeline.
+            WAIT.check(unsafe { self.gpu.raw.wait_semaphores(&info, u64::MAX) })?;
+        }
         // SAFETY: the semaphore is this device's timeline.
         let serial = WAIT.check(unsafe { self.gpu.raw.get_semaphore_counter_value(self.timeline) })?;
         // Some drivers show a lost device as a timeline that has run to its end.
@@ -102,14 +108,6 @@ impl Queue {
         }
         self.retire_fences(serial)?;
         Ok(serial)
-    }
-
-    pub fn wait(&self, serial: u64) -> Result<()> {
-        let (semaphores, serials) = ([self.timeline], [serial]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&serials);
-        // SAFETY: the semaphore is this device's timeline.
-        WAIT.check(unsafe { self.gpu.raw.wait_semaphores(&info, u64::MAX) })?;
-        self.completed().map(drop)
     }
 
     /// Shows the validation layer that submissions up to `serial` are complete.

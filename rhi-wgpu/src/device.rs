@@ -173,11 +173,7 @@ unsafe impl Backend for Gpu {
         unsafe { self.queue.submit(serial, lists, host) }
     }
 
-    fn completed(&self) -> Result<u64> {
-        self.queue.completed()
-    }
-
-    fn wait(&self, serial: u64) -> Result<()> {
+    fn wait(&self, serial: u64) -> Result<u64> {
         self.queue.wait(serial)
     }
 
@@ -258,7 +254,7 @@ mod tests {
             gpu.context.device.as_core().unwrap().handle_hal_error(wgpu::hal::DeviceError::Lost);
             let errors = [
                 gpu.wait(1).err(),
-                gpu.completed().err(),
+                gpu.wait(0).err(),
                 gpu.submit(2, &mut [&mut *lists[1]], &[]).err(),
                 gpu.create_buffer(&info).err(),
                 gpu.mapped(lent).err(),

@@ -110,14 +110,10 @@ impl Queue {
         Ok(())
     }
 
-    pub fn completed(&self) -> Result<u64> {
-        if !self.timeline.is_idle() {
+    pub fn wait(&self, serial: u64) -> Result<u64> {
+        if serial == 0 && !self.timeline.is_idle() {
             self.poll(wgpu::wgt::PollType::Poll)?;
         }
-        self.timeline.completed()
-    }
-
-    pub fn wait(&self, serial: u64) -> Result<()> {
         let mut finished_on_gpu = false;
         while let Some(index) = self.timeline.index(serial) {
             if finished_on_gpu {
@@ -127,7 +123,7 @@ impl Queue {
             let wait = wgpu::wgt::PollType::Wait { submission_index: Some(index), timeout: Some(Self::WAIT_SLICE) };
             finished_on_gpu = self.poll(wait)?;
         }
-        self.faults.alive()
+        self.timeline.completed()
     }
 
     /// Runs the callbacks that are due, and returns false if it timed out.
@@ -178,11 +174,8 @@ impl Queue {
         Ok(())
     }
 
-    pub fn completed(&self) -> Result<u64> {
-        self.timeline.completed()
-    }
-
-    pub fn wait(&self, serial: u64) -> Result<()> {
-        if self.completed()? >= serial { Ok(()) } else { Err(refused("wait", "", "a browser cannot block.")) }
+    pub fn wait(&self, serial: u64) -> Result<u64> {
+        let completed = self.timeline.completed()?;
+        if completed >= serial { Ok(completed) } else { Err(refused("wait", "", "a browser cannot block.")) }
     }
 }

@@ -80,8 +80,8 @@ impl Rig {
         self.gpu.submit(self.serial, &mut [&mut *self.list], &[host, &[HostUse { buffer, len }]].concat()).unwrap();
         // Both ways of waiting get their turn.
         match self.serial % 2 {
-            0 => while self.gpu.completed().unwrap() < self.serial {},
-            _ => self.gpu.wait(self.serial).unwrap(),
+            0 => while self.gpu.wait(0).unwrap() < self.serial {},
+            _ => assert_eq!(self.gpu.wait(self.serial), Ok(self.serial)),
         }
         self.restart();
         std::slice::from_raw_parts(self.gpu.mapped(buffer).unwrap().as_ptr(), len as usize).to_vec()

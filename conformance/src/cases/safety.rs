@@ -152,21 +152,12 @@ async fn ten_thousand_groups_live_and_a_churn_of_more_holds_no_more(cx: &Cx) -> 
 #[derive(Clone, Default)]
 struct Unplugged(Arc<AtomicBool>);
 
-impl Unplugged {
-    fn report<T>(&self, result: Result<T>) -> Result<T> {
-        let lost = Error::new(Rule::DeviceLost, "device", "it was unplugged.", "Open a new device.");
-        if self.0.load(SeqCst) { result.and(Err(lost)) } else { result }
-    }
-}
-
 // SAFETY: work is never reported complete early, and a wait still lasts until it is.
 unsafe impl Hooks for Unplugged {
-    fn completed(&self, inner: &dyn Backend) -> Result<u64> {
-        self.report(inner.completed())
-    }
-
-    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<()> {
-        self.report(inner.wait(serial))
+    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<u64> {
+        let completed = inner.wait(serial)?;
+        let lost = Error::new(Rule::DeviceLost, "device", "it was unplugged.", "Open a new device.");
+        if self.0.load(SeqCst) { Err(lost) } else { Ok(completed) }
     }
 }
 

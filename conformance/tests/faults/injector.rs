@@ -41,7 +41,7 @@ impl Injector {
 
     fn strike(state: &mut State, method: &'static str) -> Result<()> {
         // How often a wait polls depends on the clock, so polls in a row count as one call.
-        let was_polling = std::mem::replace(&mut state.polling, method == "completed");
+        let was_polling = std::mem::replace(&mut state.polling, method == "poll");
         if was_polling && state.polling && state.struck.is_none() {
             return Ok(());
         }
@@ -135,16 +135,15 @@ unsafe impl Hooks for Injector {
 
     // Work completes only when it is waited for, as on a busy GPU. That also keeps the number of
     // calls the same from run to run.
-    fn completed(&self, _: &dyn Backend) -> Result<u64> {
-        self.pass("completed").map(|()| 0)
-    }
-
-    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<()> {
+    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<u64> {
+        if serial == 0 {
+            return self.pass("poll").map(|()| 0);
+        }
         let (passed, before) = (self.pass("wait"), self.state().serials_before);
         if passed.as_ref().is_err_and(|error| error.rule() == Rule::OutOfMemory) {
-            return passed;
+            return passed.map(|()| 0);
         }
         // Even on a lost device, it is a wait's return that ends the use of the work's objects.
-        inner.wait(before + serial).and(passed)
+        inner.wait(before + serial).and(passed).map(|()| serial)
     }
 }

@@ -62,8 +62,8 @@ use crate::{Result, SamplerDesc, WindowHandles};
 ///
 /// # Safety
 /// The core's soundness rests on two things: [`mapped`](Self::mapped) gives memory that is valid as
-/// described, and [`completed`](Self::completed) and [`wait`](Self::wait) never report work as
-/// complete while the GPU can still touch its memory.
+/// described, and [`wait`](Self::wait) never reports work as complete while
+/// the GPU can still touch its memory.
 #[allow(clippy::missing_safety_doc, reason = "the module states one contract for all methods")]
 pub unsafe trait Backend: Any + Send + Sync {
     /// Describes the device.
@@ -139,13 +139,11 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// is visible to the lists. If this fails, nothing runs and the buffers are only destroyed.
     unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()>;
 
-    /// The serial up to which every submission is complete, with its host buffers ready to be
-    /// [`mapped`](Self::mapped). Never blocks.
-    fn completed(&self) -> Result<u64>;
-
-    /// Blocks until submission `serial`, which has been made, is complete. Where nothing can block,
-    /// as in a browser, the core never calls it.
-    fn wait(&self, serial: u64) -> Result<()>;
+    /// Blocks until submission `serial`, which has been made, is complete. Returns the serial up to
+    /// which every submission is, with its host buffers ready to be [`mapped`](Self::mapped).
+    ///
+    /// With 0 it only looks, and never blocks. Where nothing can block, as in a browser, the core gives no other.
+    fn wait(&self, serial: u64) -> Result<u64>;
 
     /// Wakes `waker` once submission `serial` is complete or the device is lost, and returns true.
     /// By default it returns false, and the core calls [`wait`](Self::wait) on a thread of its own.

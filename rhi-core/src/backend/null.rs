@@ -152,16 +152,9 @@ unsafe impl Backend for Null {
         Ok(())
     }
 
-    fn completed(&self) -> Result<u64> {
-        if !self.0.stalled.load(Relaxed) {
-            self.0.completed.fetch_max(self.0.submitted.load(Relaxed), Relaxed);
-        }
-        Ok(self.0.completed.load(Relaxed))
-    }
-
-    fn wait(&self, serial: u64) -> Result<()> {
-        self.0.completed.fetch_max(serial, Relaxed);
-        Ok(())
+    fn wait(&self, serial: u64) -> Result<u64> {
+        let reached = if self.0.stalled.load(Relaxed) { serial } else { self.0.submitted.load(Relaxed) };
+        Ok(reached.max(self.0.completed.fetch_max(reached, Relaxed)))
     }
 
     fn create_surface(&self, _: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)> {

@@ -129,7 +129,7 @@ impl Queue {
 
     /// Retires whatever has completed, and returns the serial up to which that is.
     pub fn poll(&self) -> Result<u64> {
-        let completed = self.completed()?;
+        let completed = self.completed(0)?;
         // Another thread that is retiring does this one's share too, or leaves it for the next poll.
         if let Some(_retiring) = self.retiring.try_lock() {
             self.retire(completed);
@@ -156,15 +156,11 @@ impl Queue {
     pub fn reach(&self, serial: u64) -> Result<()> {
         self.gpu.require_alive()?;
         let is_complete = || self.completed.load(Ordering::Acquire) >= serial;
-        let ask = || match self.asking.try_lock().map(|_asking| self.completed()) {
+        let ask = || match self.asking.try_lock().map(|_asking| self.completed(0)) {
             Some(Err(error)) => Some(Err(error)),
             _ => is_complete().then_some(Ok(())),
         };
-        let sleep = || {
-            self.gpu.backend.wait(serial).map_err(|error| self.gpu.note_loss(error))?;
-            self.completed.fetch_max(serial, Ordering::AcqRel);
-            Ok(())
-        };
+        let sleep = || self.completed(serial).map(drop);
         if is_complete() { Ok(()) } else { parallel::spin(ask).unwrap_or_else(sleep) }
     }
 
@@ -203,9 +199,10 @@ impl Queue {
         }
     }
 
-    fn completed(&self) -> Result<u64> {
+    /// The serial up to which all is complete, once that is at least `least`.
+    fn completed(&self, least: u64) -> Result<u64> {
         self.gpu.require_alive()?;
-        let completed = self.gpu.backend.completed().map_err(|error| self.gpu.note_loss(error))?;
+        let completed = self.gpu.backend.wait(least).map_err(|error| self.gpu.note_loss(error))?;
         Ok(completed.max(self.completed.fetch_max(completed, Ordering::AcqRel)))
     }
 

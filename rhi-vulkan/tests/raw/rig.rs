@@ -79,8 +79,7 @@ impl Rig {
         self.list.finish().unwrap();
         self.serial += 1;
         self.gpu.submit(self.serial, &mut [&mut *self.list], &[]).unwrap();
-        self.gpu.wait(self.serial).unwrap();
-        assert_eq!(self.gpu.completed().unwrap(), self.serial);
+        assert_eq!(self.gpu.wait(self.serial), Ok(self.serial));
         self.list.reset();
         self.list.begin("").unwrap();
     }

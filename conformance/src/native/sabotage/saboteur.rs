@@ -167,8 +167,12 @@ unsafe impl Hooks for Saboteur {
         Ok(())
     }
 
-    fn completed(&self, inner: &dyn Backend) -> Result<u64> {
-        if self.fault == EarlyCompletion { Ok(self.device.submitted.load(SeqCst)) } else { inner.completed() }
+    fn wait(&self, inner: &dyn Backend, serial: u64) -> Result<u64> {
+        if self.fault == EarlyCompletion && serial == 0 {
+            Ok(self.device.submitted.load(SeqCst))
+        } else {
+            inner.wait(serial)
+        }
     }
 
     unsafe fn barrier(&mut self, inner: &mut dyn Commands, barrier: Barrier) {
