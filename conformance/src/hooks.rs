@@ -116,8 +116,7 @@ rhi_core::with_command_signatures!(forward! {
         [] wait(serial: u64) -> Result<u64>;
         [] wake(serial: u64, waker: &Waker) -> bool;
         [] create_surface(window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
-        [unsafe] configure_surface(surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
-        [unsafe] acquire(surface: RawSurface) -> Result<SurfaceStatus>;
+        [unsafe] acquire(surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus>;
         [unsafe] present(surface: RawSurface) -> Result<SurfaceStatus>;
         [unsafe] copy_aside(copy: &CopyInfo, stretch: Stretch) -> Result<()>;
         [unsafe] open_pipeline_cache(data: &[u8]) -> Result<()>;

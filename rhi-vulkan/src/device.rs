@@ -226,14 +226,9 @@ unsafe impl Backend for Vulkan {
         Surface::new(&self.gpu, window).map(|(surface, support)| (Raw::new(0, surface), support))
     }
 
-    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+    unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {
         // SAFETY: the trait's contract.
-        unsafe { Surface::of(surface).configure(&self.gpu, &self.queue, info) }
-    }
-
-    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
-        // SAFETY: the trait's contract.
-        unsafe { Surface::of(surface).acquire(&self.gpu, &self.queue) }
+        unsafe { Surface::of(surface).acquire(&self.gpu, &self.queue, renew) }
     }
 
     unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus> {

@@ -125,8 +125,8 @@ impl Surface {
     }
 
     /// # Safety
-    /// As [`Backend::configure_surface`](rhi_core::backend::Backend::configure_surface).
-    pub unsafe fn configure(&self, gpu: &Arc<Gpu>, queue: &Queue, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+    /// As [`Backend::acquire`](rhi_core::backend::Backend::acquire) with `renew`.
+    unsafe fn configure(&self, gpu: &Arc<Gpu>, queue: &Queue, info: &SurfaceInfo) -> Result<SurfaceStatus> {
         let mut swapchain = self.swapchain();
         if swapchain.is_some() {
             queue.drain()?;
@@ -168,7 +168,12 @@ impl Surface {
 
     /// # Safety
     /// As [`Backend::acquire`](rhi_core::backend::Backend::acquire).
-    pub unsafe fn acquire(&self, gpu: &Gpu, queue: &Queue) -> Result<SurfaceStatus> {
+    pub unsafe fn acquire(&self, gpu: &Arc<Gpu>, queue: &Queue, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {
+        // SAFETY: the caller's promise.
+        let status = renew.map_or(Ok(SurfaceStatus::Ready), |info| unsafe { self.configure(gpu, queue, info) })?;
+        if status != SurfaceStatus::Ready {
+            return Ok(status);
+        }
         let Some(swapchain) = &mut *self.swapchain() else { return Ok(SurfaceStatus::Outdated) };
         // Not every driver says when the window gets to the size that the caller gave.
         let Swapchain { extent, wanted, .. } = *swapchain;

@@ -185,14 +185,9 @@ unsafe impl Backend for Gpu {
         Surface::new(&self.instance, &self.adapter, window).map(|(surface, support)| (handle(surface), support))
     }
 
-    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+    unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {
         // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { Surface::of(surface) }.configure(&self.context, info)
-    }
-
-    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
-        // SAFETY: the core's handles are this backend's, and alive.
-        unsafe { Surface::of(surface) }.acquire(&self.context)
+        unsafe { Surface::of(surface) }.acquire(&self.context, renew)
     }
 
     unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus> {

@@ -73,7 +73,7 @@ impl Surface {
         unsafe { handle.data() }
     }
 
-    pub fn configure(&self, context: &Context, info: &SurfaceInfo) -> Result<SurfaceStatus> {
+    fn configure(&self, context: &Context, info: &SurfaceInfo) -> Result<SurfaceStatus> {
         let Context { device, faults } = context;
         let mut state = self.state.lock();
         faults.catch(PRESENT, "", || state.acquired = None)?;
@@ -99,8 +99,12 @@ impl Surface {
         Ok(SurfaceStatus::Ready)
     }
 
-    pub fn acquire(&self, context: &Context) -> Result<SurfaceStatus> {
+    pub fn acquire(&self, context: &Context, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {
         use wgpu::CurrentSurfaceTexture as Current;
+        let status = renew.map_or(Ok(SurfaceStatus::Ready), |info| self.configure(context, info))?;
+        if status != SurfaceStatus::Ready {
+            return Ok(status);
+        }
         let mut state = self.state.lock();
         context.faults.catch(PRESENT, "", || {
             let current = self.raw.get_current_texture();

@@ -26,14 +26,10 @@ impl Trouble {
 
 // SAFETY: each call is forwarded unchanged, or gives an answer that its contract allows.
 unsafe impl Hooks for Trouble {
-    unsafe fn configure_surface(&self, inner: &dyn Backend, surface: RawSurface, info: &SurfaceInfo) -> Answer {
+    unsafe fn acquire(&self, inner: &dyn Backend, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Answer {
+        let trouble = renew.and_then(|_| self.answer("renew")).or_else(|| self.answer("acquire"));
         // SAFETY: the same contract.
-        self.answer("configure").unwrap_or_else(|| unsafe { inner.configure_surface(surface, info) })
-    }
-
-    unsafe fn acquire(&self, inner: &dyn Backend, surface: RawSurface) -> Answer {
-        // SAFETY: the same contract.
-        self.answer("acquire").unwrap_or_else(|| unsafe { inner.acquire(surface) })
+        trouble.unwrap_or_else(|| unsafe { inner.acquire(surface, renew) })
     }
 
     unsafe fn present(&self, inner: &dyn Backend, surface: RawSurface) -> Answer {
@@ -67,7 +63,7 @@ fn an_outdated_or_lost_surface_is_made_again_for_the_same_frame() {
         let window = desktop.window([32, 32]);
         let mut surface = device.surface(window.clone(), &SurfaceDesc::new())?;
         let troubles = [
-            ("configure", SurfaceStatus::Lost),
+            ("renew", SurfaceStatus::Lost),
             ("acquire", SurfaceStatus::Outdated),
             ("acquire", SurfaceStatus::Lost),
             ("present", SurfaceStatus::Lost),
@@ -91,7 +87,7 @@ fn running_out_of_memory_in_a_present_is_an_error_and_later_frames_show() {
     on_both_with(trouble.clone(), |desktop, device| {
         let window = desktop.window([32, 32]);
         let mut surface = device.surface(window.clone(), &SurfaceDesc::new())?;
-        let methods = ["configure", "acquire", "finish", "submit", "present"];
+        let methods = ["renew", "acquire", "finish", "submit", "present"];
         for (method, color) in methods.into_iter().zip([RED, GREEN].into_iter().cycle()) {
             let frame = surface.frame([32, 32])?.unwrap();
             device.submit(clearing(&frame, BLUE)?)?;

@@ -156,14 +156,14 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// destroyed while work that uses it runs, and [`destroy`](Self::destroy) then waits.
     fn create_surface(&self, window: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)>;
 
-    /// Gives a surface new images, once the work that uses its old ones is done. It forgets an
-    /// acquired image. This comes first, and again after any call on the way to a present has failed
-    /// or said [`SurfaceStatus::Outdated`]. Each list that copies to it is then submitted or reset.
-    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus>;
-
-    /// Gets an image of a configured surface that has none acquired. It may block for a second.
-    /// Calls on one surface never overlap.
-    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus>;
+    /// Gets an image of a surface. It may block for a second. Calls on one surface never overlap.
+    ///
+    /// With `renew` it first forgets any acquired image and makes new ones, once the work that uses
+    /// the old ones is done. The first call has it, and so does the next after any call on the way to
+    /// a present has failed or said [`SurfaceStatus::Outdated`]. Each list that copies to the surface
+    /// is then submitted or reset. Without `renew` no image is acquired, and a surface that was too
+    /// hidden to get images is outdated.
+    unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus>;
 
     /// Shows the acquired image, once one [copy](Commands::copy_to_surface) to it has been submitted.
     unsafe fn present(&self, surface: RawSurface) -> Result<SurfaceStatus>;

@@ -163,13 +163,8 @@ unsafe impl Backend for Null {
         Ok((self.object(())?, SurfaceSupport { formats, present_modes: vec![PresentMode::Fifo] }))
     }
 
-    unsafe fn configure_surface(&self, surface: RawSurface, info: &SurfaceInfo) -> Result<SurfaceStatus> {
-        record!(self.0.log, configure_surface, surface, info);
-        Ok(SurfaceStatus::Ready)
-    }
-
-    unsafe fn acquire(&self, surface: RawSurface) -> Result<SurfaceStatus> {
-        record!(self.0.log, acquire, surface);
+    unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {
+        record!(self.0.log, acquire, surface, renew);
         Ok(SurfaceStatus::Ready)
     }
 

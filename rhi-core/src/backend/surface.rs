@@ -32,7 +32,7 @@ pub enum SurfaceStatus {
     Ready,
     /// The window takes no frame now, because it is minimised or covered.
     Hidden,
-    /// The window has changed, so its surface must be configured again.
+    /// The window has changed, so its surface needs new images.
     Outdated,
     /// The surface is of no more use, so it must be destroyed and made again.
     Lost,

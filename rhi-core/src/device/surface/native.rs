@@ -29,15 +29,10 @@ impl NativeSurface {
         let backend = &device.gpu().backend;
         let noted = |result: Result<SurfaceStatus>| result.map_err(|error| device.gpu().note_loss(error));
         // It stays unset on every early return, each of which may leave an image acquired.
-        if self.configured.take() != Some(*info) {
-            // SAFETY: the surface supports `info`, and each list that copied to it is submitted or reset.
-            let status = noted(unsafe { backend.configure_surface(self.raw, info) })?;
-            if status != SurfaceStatus::Ready {
-                return Ok((status, false));
-            }
-        }
-        // SAFETY: it is configured, and has no image acquired.
-        let mut status = noted(unsafe { backend.acquire(self.raw) })?;
+        let renew = (self.configured.take() != Some(*info)).then_some(info);
+        // SAFETY: the surface supports `info`, and each list that copied to it is submitted or reset.
+        // Unless it is renewed, it has no image acquired.
+        let mut status = noted(unsafe { backend.acquire(self.raw, renew) })?;
         let acquired = status == SurfaceStatus::Ready;
         if acquired {
             let mut encoder = device.labeled_encoder("present");
