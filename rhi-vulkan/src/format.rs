@@ -1,7 +1,7 @@
 //! The native format behind each of the core's, and what the adapter can do with it.
 
 use ash::vk;
-use rhi_core::{Features, Format, FormatCaps, NumberKind, VertexFormat};
+use rhi_core::{Features, Format, FormatCaps, VertexFormat};
 
 use crate::adapter::Adapter;
 use crate::instance::Instance;
@@ -54,7 +54,6 @@ fn caps(instance: &Instance, adapter: &Adapter, format: Format, raw: vk::Format)
         return FormatCaps::empty();
     }
 
-    let blends = format.is_color() && format.kind() == NumberKind::Float;
     // The shared exponent rules out masking channels, and WGSL has no storage format for it.
     let plain = format != Format::Rgb9e5Ufloat && !format.is_compressed();
     let render = plain && can.intersects(Can::COLOR_ATTACHMENT | Can::DEPTH_STENCIL_ATTACHMENT);
@@ -72,11 +71,10 @@ fn caps(instance: &Instance, adapter: &Adapter, format: Format, raw: vk::Format)
         plain && format.is_color() && !format.is_srgb() && (named || is_written_unnamed(instance, adapter, raw));
 
     let mut caps = FormatCaps::SAMPLE | FormatCaps::COPY_SOURCE;
-    caps.set(FormatCaps::FILTER, blends && can.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR));
+    caps.set(FormatCaps::FILTER, can.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR));
     caps.set(FormatCaps::RENDER, render);
-    caps.set(FormatCaps::BLEND, render && blends && can.contains(Can::COLOR_ATTACHMENT_BLEND));
-    caps.set(FormatCaps::MULTISAMPLE, multisample);
-    caps.set(FormatCaps::RESOLVE, multisample && blends);
+    caps.set(FormatCaps::BLEND, can.contains(Can::COLOR_ATTACHMENT_BLEND));
+    caps.set(FormatCaps::MULTISAMPLE | FormatCaps::RESOLVE, multisample);
     caps.set(FormatCaps::STORAGE | FormatCaps::STORAGE_READ_WRITE, declarable && can.contains(Can::STORAGE_IMAGE));
     caps
 }

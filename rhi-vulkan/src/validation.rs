@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::{ext, vk};
-use parking_lot::Mutex;
+use rhi_core::backend::failure::Messages;
 
 use crate::instance::lists;
 
@@ -21,9 +21,6 @@ const IGNORED: &[&CStr] = &[
     // Drivers ignore it there. Writing SPIR-V 1.3 avoids the same rule for all other variables.
     c"VUID-StandaloneSpirv-None-10684",
 ];
-
-/// The most messages that wait to be taken. Later ones are only logged.
-const KEPT: usize = 1024;
 
 /// Creates an instance that runs the layer with all of its synchronisation checks.
 pub fn create_instance(
@@ -101,20 +98,18 @@ impl EarlySetting {
     }
 }
 
-type Inbox = Mutex<Vec<String>>;
-
 /// Receives an instance's warnings and errors.
 pub struct Messenger {
     calls: ext::debug_utils::Instance,
     raw: vk::DebugUtilsMessengerEXT,
-    inbox: Arc<Inbox>,
+    inbox: Arc<Messages>,
 }
 
 impl Messenger {
     /// Starts listening to `instance`, which has `VK_EXT_debug_utils` and outlives the messenger.
     pub fn new(entry: &ash::Entry, instance: &ash::Instance) -> VkResult<Self> {
         use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
-        let inbox = Arc::<Inbox>::default();
+        let inbox = Arc::<Messages>::default();
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(Severity::WARNING | Severity::ERROR)
             .message_type(Type::GENERAL | Type::VALIDATION)
@@ -127,7 +122,7 @@ impl Messenger {
     }
 
     pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.inbox.lock())
+        self.inbox.take()
     }
 }
 
@@ -146,7 +141,7 @@ unsafe extern "system" fn receive(
 ) -> vk::Bool32 {
     // SAFETY: Vulkan keeps `data` and its strings valid during the call, and `inbox` is the messenger's.
     let (id, text, inbox) =
-        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*inbox.cast::<Inbox>()) };
+        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*inbox.cast::<Messages>()) };
     let (id, text) = (id.unwrap_or_default(), text.unwrap_or_default());
     let message = format!("{}: {}", id.to_string_lossy(), text.to_string_lossy());
     if IGNORED.contains(&id) {
@@ -155,9 +150,6 @@ unsafe extern "system" fn receive(
     }
     let is_error = severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR);
     log::log!(if is_error { log::Level::Error } else { log::Level::Warn }, "{message}");
-    let mut inbox = inbox.lock();
-    if inbox.len() < KEPT {
-        inbox.push(message);
-    }
+    inbox.push(message);
     vk::FALSE
 }

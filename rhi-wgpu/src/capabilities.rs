@@ -1,6 +1,6 @@
 //! What an open device can do, in the core's terms.
 
-use rhi_core::{Encoding, Features, Format, FormatCaps, Limits, NumberKind};
+use rhi_core::{Encoding, Features, Format, FormatCaps, Limits};
 
 use crate::convert;
 
@@ -138,14 +138,10 @@ pub(crate) fn format_caps(adapter: &wgpu::Adapter, device: &wgpu::Device, format
         return FormatCaps::empty();
     }
 
-    // Drivers may filter and resolve depth or integers, which WebGPU has no way to ask for.
-    let float = format.is_color() && format.kind() == NumberKind::Float;
     let float32 = matches!(format, Format::R32Float | Format::Rg32Float | Format::Rgba32Float);
     let allowed_if_float32 = |feature| !float32 || enabled.contains(feature);
-    let filter = float && flags.contains(Flags::FILTERABLE) && allowed_if_float32(wgpu::Features::FLOAT32_FILTERABLE);
-    let blend = float && flags.contains(Flags::BLENDABLE) && allowed_if_float32(wgpu::Features::FLOAT32_BLENDABLE);
-    let render = allowed_usages.contains(Usages::RENDER_ATTACHMENT);
-    let multisample = render && flags.contains(Flags::MULTISAMPLE_X4);
+    let filter = flags.contains(Flags::FILTERABLE) && allowed_if_float32(wgpu::Features::FLOAT32_FILTERABLE);
+    let blend = flags.contains(Flags::BLENDABLE) && allowed_if_float32(wgpu::Features::FLOAT32_BLENDABLE);
     let storage = allowed_usages.contains(Usages::STORAGE_BINDING)
         && flags.contains(Flags::STORAGE_READ_ONLY | Flags::STORAGE_WRITE_ONLY)
         && (format != Format::Bgra8Unorm || enabled.contains(wgpu::Features::BGRA8UNORM_STORAGE));
@@ -158,11 +154,11 @@ pub(crate) fn format_caps(adapter: &wgpu::Adapter, device: &wgpu::Device, format
     let mut caps = FormatCaps::SAMPLE;
     caps.set(FormatCaps::COPY_SOURCE, copied || adapter.get_info().backend != wgpu::Backend::Gl);
     caps.set(FormatCaps::FILTER, filter);
-    caps.set(FormatCaps::RENDER, render);
-    caps.set(FormatCaps::BLEND, render && blend);
-    caps.set(FormatCaps::MULTISAMPLE, multisample);
-    caps.set(FormatCaps::RESOLVE, multisample && float && flags.contains(Flags::MULTISAMPLE_RESOLVE));
+    caps.set(FormatCaps::RENDER, allowed_usages.contains(Usages::RENDER_ATTACHMENT));
+    caps.set(FormatCaps::BLEND, blend);
+    caps.set(FormatCaps::MULTISAMPLE, flags.contains(Flags::MULTISAMPLE_X4));
+    caps.set(FormatCaps::RESOLVE, flags.contains(Flags::MULTISAMPLE_RESOLVE));
     caps.set(FormatCaps::STORAGE, storage);
-    caps.set(FormatCaps::STORAGE_READ_WRITE, storage && flags.contains(Flags::STORAGE_READ_WRITE));
+    caps.set(FormatCaps::STORAGE_READ_WRITE, flags.contains(Flags::STORAGE_READ_WRITE));
     caps
 }

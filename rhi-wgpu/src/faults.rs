@@ -11,12 +11,9 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
-use rhi_core::backend::failure::{self, Subject};
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+use rhi_core::backend::failure::{self, Messages, Subject};
 use rhi_core::{Error, Result, Rule};
-
-/// Messages past this many are only logged, so a program that never takes them does not grow.
-const MAX_MESSAGES: usize = 1024;
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
@@ -26,7 +23,7 @@ thread_local! {
 /// What has gone wrong on one device.
 #[derive(Default)]
 pub(crate) struct Faults {
-    messages: Mutex<Vec<String>>,
+    messages: Messages,
     lost: OnceLock<Error>,
     /// Later errors of a browser say only that there was an earlier one.
     #[cfg(target_family = "wasm")]
@@ -105,10 +102,7 @@ impl Faults {
         // Running out of memory is nobody's fault, so long as the caller hears of it.
         if rule != Rule::OutOfMemory || !CATCHING.get() {
             log::error!("wgpu: {text}");
-            let mut messages = self.messages.lock();
-            if messages.len() < MAX_MESSAGES {
-                messages.push(text.clone());
-            }
+            self.messages.push(text.clone());
         }
         if CATCHING.get() {
             _ = CAUGHT.try_with(|caught| {
@@ -166,7 +160,7 @@ impl Faults {
     }
 
     pub fn take_messages(&self) -> Vec<String> {
-        std::mem::take(&mut self.messages.lock())
+        self.messages.take()
     }
 }
 

@@ -1,6 +1,8 @@
-//! The errors that every backend has, so that they read alike on all.
+//! The errors that every backend has, so that they read alike on all, and the messages that it keeps.
 
 use std::fmt::Display;
+
+use parking_lot::Mutex;
 
 use crate::Error;
 pub use crate::error::Subject;
@@ -30,4 +32,23 @@ pub fn device_lost(subject: Subject, reason: impl Display) -> Error {
 pub fn unusable_window(problem: impl Display) -> Error {
     error!(UnusableWindow, "create surface", "{problem}";
         "Choose the adapter that drives the display, with `Options::adapter`.")
+}
+
+/// What waits for [`Backend::take_messages`](super::Backend::take_messages).
+#[derive(Default)]
+pub struct Messages(Mutex<Vec<String>>);
+
+impl Messages {
+    /// Keeps `message` unless 1,024 are waiting, so that a program that never takes them does not grow.
+    pub fn push(&self, message: String) {
+        let mut messages = self.0.lock();
+        if messages.len() < 1024 {
+            messages.push(message);
+        }
+    }
+
+    /// Takes all that are waiting.
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock())
+    }
 }

@@ -1,6 +1,6 @@
 //! What a backend tells the core about itself, once.
 
-use crate::{AdapterInfo, Features, Format, FormatCaps, Limits};
+use crate::{AdapterInfo, Features, Format, FormatCaps, Limits, NumberKind};
 
 /// All that is constant about an open device. Each optional part of [`Backend`](super::Backend)
 /// and [`Commands`](super::Commands) that it can name is off until its field is set.
@@ -41,9 +41,14 @@ pub struct Properties {
 impl Properties {
     /// A device that is not managed and has no optional part. `caps` says what a format can do, and
     /// is asked only about those whose [features](Format::required_features) are enabled.
+    /// What WebGPU has no way to ask for, such as filtering depth, is left out of its answers.
     pub fn new(adapter: AdapterInfo, features: Features, limits: Limits, caps: impl Fn(Format) -> FormatCaps) -> Self {
         let offered = |&format: &Format| {
-            if features.contains(format.required_features()) { caps(format) } else { FormatCaps::empty() }
+            if features.contains(format.required_features()) {
+                usable(format, caps(format))
+            } else {
+                FormatCaps::empty()
+            }
         };
         Self {
             adapter,
@@ -72,4 +77,17 @@ impl Properties {
             *caps &= allowed(format);
         }
     }
+}
+
+/// The part of a driver's `caps` that means something for `format` in WebGPU.
+fn usable(format: Format, mut caps: FormatCaps) -> FormatCaps {
+    if !format.is_color() || format.kind() != NumberKind::Float {
+        caps -= FormatCaps::FILTER | FormatCaps::BLEND | FormatCaps::RESOLVE;
+    }
+    let dependents = [
+        (FormatCaps::RENDER, FormatCaps::BLEND | FormatCaps::MULTISAMPLE),
+        (FormatCaps::MULTISAMPLE, FormatCaps::RESOLVE),
+        (FormatCaps::STORAGE, FormatCaps::STORAGE_READ_WRITE),
+    ];
+    dependents.into_iter().fold(caps, |caps, (needed, others)| if caps.contains(needed) { caps } else { caps - others })
 }

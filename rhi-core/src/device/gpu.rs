@@ -51,7 +51,7 @@ impl Gpu {
         properties.narrow_formats(|format| {
             let mut caps = if options.portable { format.guaranteed_caps() } else { FormatCaps::all() };
             let float32 = matches!(format, Format::R32Float | Format::Rg32Float | Format::Rgba32Float);
-            if !format.is_color() || (float32 && !features.contains(Features::FLOAT32_FILTERABLE)) {
+            if float32 && !features.contains(Features::FLOAT32_FILTERABLE) {
                 caps -= FormatCaps::FILTER;
             }
             if format == Format::Bgra8Unorm {
