@@ -125,7 +125,7 @@ fn a_refusal_needs_an_error_with_its_rule_and_words() {
 #[test]
 fn errors_that_differ_between_backends_fail() {
     let case =
-        Case::new("trial", async |cx| cx.refused(cx.named_shader(cx.adapter().backend, "?"), Rule::InvalidShader));
+        Case::new("trial", async |cx| cx.refused(cx.labeled_shader(cx.adapter().backend, "?"), Rule::InvalidShader));
     let results = run_all(&[open(backend("vulkan")), open(backend("wgpu"))], &[case], NonZeroUsize::MIN, |_| {});
     assert_eq!(results[0].outcome, Verdict::Pass);
     assert_fails(&results[1], "errors differ");

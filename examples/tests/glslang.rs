@@ -173,7 +173,7 @@ fn a_glsl_file_and_its_spirv_reflect_alike_and_run_on_both_backends() {
         let layout = shader.reflection().layout_of("Results").unwrap();
         let results = Block::from_bytes("results", &layout, results.read().wait().unwrap()).unwrap();
         assert_eq!(results.get::<Vec<f32>>("values").unwrap(), [0.0, 4321.0], "{path:?}");
-        assert_eq!(device.driver_messages(), [""; 0]);
+        assert_eq!(device.take_driver_messages(), [""; 0]);
     }
 }
 

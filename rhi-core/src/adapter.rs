@@ -46,7 +46,7 @@ impl Options {
         self
     }
 
-    /// Runs the driver's validation too; read it with `Device::driver_messages`.
+    /// Runs the driver's validation too; read it with `Device::take_driver_messages`.
     pub fn driver_validation(mut self) -> Self {
         self.driver_validation = true;
         self

@@ -66,7 +66,7 @@ pub enum ViewDimension {
 
 impl ViewDimension {
     /// The dimension of the textures that have such views.
-    pub fn texture_dimension(self) -> Dimension {
+    pub(crate) fn texture_dimension(self) -> Dimension {
         match self {
             Self::D1 => Dimension::D1,
             Self::D3 => Dimension::D3,
@@ -219,7 +219,7 @@ impl SamplerDesc {
     }
 
     /// Whether any of its filters is linear.
-    pub fn is_filtering(&self) -> bool {
+    pub(crate) fn is_filtering(&self) -> bool {
         [self.mag, self.min, self.mip].contains(&Filter::Linear)
     }
 }

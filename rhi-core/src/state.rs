@@ -41,20 +41,6 @@ pub enum Cull {
     Back,
 }
 
-/// How primitives are assembled and rasterised.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Primitive {
-    /// How vertices form primitives.
-    pub topology: Topology,
-    /// The winding of a front face.
-    pub front: Winding,
-    /// Which triangles are dropped.
-    pub cull: Cull,
-    /// Clamps depth to the viewport's range instead of clipping.
-    pub depth_clamp: bool,
-}
-
 /// A test of a new value against a stored one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compare {
@@ -362,24 +348,6 @@ impl DepthStencil {
 impl From<Format> for DepthStencil {
     fn from(format: Format) -> Self {
         Self::new(format)
-    }
-}
-
-/// How a pipeline covers the samples of a pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Multisample {
-    /// Samples in each pixel: 1 or 4.
-    pub samples: u32,
-    /// The samples that can be written.
-    pub mask: u32,
-    /// Turns the first output's alpha into coverage.
-    pub alpha_to_coverage: bool,
-}
-
-impl Default for Multisample {
-    fn default() -> Self {
-        Self { samples: 1, mask: u32::MAX, alpha_to_coverage: false }
     }
 }
 

@@ -117,7 +117,6 @@ fn overrides_immediates_and_workgroup_sizes_are_reflected() {
     );
     let overrides: Vec<_> = module.overrides().iter().map(|it| (&*it.name, it.id, it.ty, it.has_default)).collect();
     assert_eq!(overrides, [("width", Some(4), Scalar::U32, false), ("fast", None, Scalar::Bool, true)]);
-    assert_eq!(["width", "4", "fast", "slow"].map(|key| module.has_override(key)), [true, true, true, false]);
     assert_eq!((module.immediates()[0].min_size, module.immediates()[0].stages), (8, Stages::COMPUTE));
     assert_eq!((module.entry_points()[0].workgroup_size, module.entry_points()[0].immediates), ([0, 3, 1], Some(0)));
     assert!(module.bindings().is_empty());

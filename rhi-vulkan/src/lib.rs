@@ -117,3 +117,8 @@ pub fn backend(options: &Options) -> Result<Box<dyn backend::Backend>> {
     let adapter = adapters.swap_remove(options.choose(&infos)?);
     Ok(Box::new(device::Vulkan::open(instance, adapter)?))
 }
+
+/// [`backend()`], in the form that every backend has. It is ready when first polled.
+pub async fn backend_async(options: &Options) -> Result<Box<dyn backend::Backend>> {
+    backend(options)
+}

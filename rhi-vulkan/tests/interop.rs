@@ -62,7 +62,7 @@ fn native_commands_read_and_write_the_rhis_resources() -> Result<()> {
         run(&device, |raw, list| raw.cmd_copy_image_to_buffer(list, image, GENERAL, raw_buffer, &[copy]))?;
     }
     assert_eq!(buffer.read().wait()?, [1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9]);
-    assert_eq!(device.driver_messages(), [""; 0]);
+    assert_eq!(device.take_driver_messages(), [""; 0]);
     Ok(())
 }
 
@@ -132,7 +132,7 @@ fn a_foreign_image_keeps_its_contents_and_is_released_after_its_last_use() -> Re
     device.submit(encoder)?.wait()?;
     assert_eq!(alive.strong_count(), 0);
     assert_eq!(drawn.wait()?, [255; 8]);
-    assert_eq!(device.driver_messages(), [""; 0]);
+    assert_eq!(device.take_driver_messages(), [""; 0]);
     Ok(())
 }
 

@@ -20,7 +20,7 @@ pub fn open(options: &Options) -> Result<Device> {
 
 /// Opens a device without blocking, as a browser requires.
 pub async fn open_async(options: &Options) -> Result<Device> {
-    Device::new(backend(options).await?, options)
+    Device::new(backend_async(options).await?, options)
 }
 
 /// Lists the adapters, with those of OpenGL last.
@@ -40,7 +40,13 @@ pub async fn adapters_async() -> Result<Vec<AdapterInfo>> {
 
 /// Opens the bare backend on the adapter that `options` choose, for a program that wraps it before
 /// making a device of it.
-pub async fn backend(options: &Options) -> Result<Box<dyn Backend>> {
+#[cfg(not(target_family = "wasm"))]
+pub fn backend(options: &Options) -> Result<Box<dyn Backend>> {
+    pollster::block_on(backend_async(options))
+}
+
+/// Opens the bare backend without blocking.
+pub async fn backend_async(options: &Options) -> Result<Box<dyn Backend>> {
     let opengl = names_opengl(options);
     let Found { mut infos, mut adapters } = enumerate(options, |infos| !opengl || options.choose(infos).is_ok()).await;
     if cfg!(target_family = "wasm") && infos.is_empty() {

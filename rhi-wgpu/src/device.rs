@@ -212,7 +212,7 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn on_opengl_a_call_outwaits_another_that_holds_the_context_past_wgpus_patience() {
-        let backend = pollster::block_on(crate::backend(&Options::default().adapter("opengl"))).unwrap();
+        let backend = crate::backend(&Options::default().adapter("opengl")).unwrap();
         let gpu: &Gpu = (&*backend as &dyn Any).downcast_ref().unwrap();
         let Context { device, faults } = &gpu.context;
         std::thread::scope(|scope| {
@@ -233,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_lost_device_fails_every_call_and_still_frees_its_objects() {
-        let backend = pollster::block_on(crate::backend(&Options::default())).unwrap();
+        let backend = crate::backend(&Options::default()).unwrap();
         let gpu: &Gpu = (&*backend as &dyn Any).downcast_ref().unwrap();
         let info = BufferInfo { label: "", size: 4, usage: BufferUsage::empty(), memory: Memory::Upload };
         let mut lists = [(); 2].map(|()| gpu.create_commands().unwrap());

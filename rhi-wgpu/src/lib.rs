@@ -79,8 +79,8 @@ mod web_layout;
 mod web_occlusion;
 
 #[cfg(not(target_family = "wasm"))]
-pub use adapter::{adapters, open};
-pub use adapter::{adapters_async, backend, open_async};
+pub use adapter::{adapters, backend, open};
+pub use adapter::{adapters_async, backend_async, open_async};
 #[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
 pub use canvas::Canvas;
 #[cfg(feature = "derive")]

@@ -1,11 +1,11 @@
 //! Render and compute pipelines.
 
 use rhi_core::backend::{
-    ClippingStage, ComputePipelineInfo, InterfaceInfo, PipelineInfo, RawPipeline, RenderPipelineInfo,
+    ClippingStage, ComputePipelineInfo, InterfaceInfo, PipelineInfo, Primitive, RawPipeline, RenderPipelineInfo,
 };
 use rhi_core::{
-    BlendOp, ColorTarget, Compare, Cull, DepthStencil, Primitive, Result, StencilFace, StencilOp, Topology,
-    VertexLayout, VertexStep, Winding,
+    BlendOp, ColorTarget, Compare, Cull, DepthStencil, Result, StencilFace, StencilOp, Topology, VertexLayout,
+    VertexStep, Winding,
 };
 
 use crate::device::Context;

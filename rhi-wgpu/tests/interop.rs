@@ -173,7 +173,7 @@ fn each_side_hears_only_of_its_own_errors() -> Result<()> {
     let owner = Owner::new();
     let device = owner.adopted()?;
     owner.buffer(BufferUsages::empty(), 4);
-    assert_eq!((owner.heard().len(), device.driver_messages().len()), (1, 0));
+    assert_eq!((owner.heard().len(), device.take_driver_messages().len()), (1, 0));
 
     let theirs = owner.buffer(BufferUsages::COPY_SRC | BufferUsages::COPY_DST, 8);
     let ours = import_buffer(&device, &theirs, "theirs")?;

@@ -27,7 +27,7 @@ fn on_each_adapter(test: impl Fn(&mut Rig)) {
     Options::default().choose(&adapters).unwrap();
     for adapter in adapters {
         println!("on {adapter:?}");
-        let gpu = pollster::block_on(backend(&Options::default().adapter(&adapter.name))).unwrap();
+        let gpu = backend(&Options::default().adapter(&adapter.name)).unwrap();
         assert_eq!(gpu.properties().adapter.name, adapter.name);
         let opengl = adapter.name.ends_with("(OpenGL)");
         let mut rig = Rig { list: gpu.create_commands().unwrap(), gpu, objects: Vec::new(), serial: 0, opengl };

@@ -30,7 +30,7 @@ pub fn cases(group: &mut Group) {
 }
 
 async fn wgsl_that_does_not_parse_is_refused_with_its_line(cx: &Cx) -> Outcome {
-    let shader = cx.named_shader("ball.wgsl", "const a = 1;\nconst b = ;\n");
+    let shader = cx.labeled_shader("ball.wgsl", "const a = 1;\nconst b = ;\n");
     cx.refused_naming(shader, Rule::InvalidShader, &["ball.wgsl:2"])?;
     cx.still_works().await
 }

@@ -1,5 +1,6 @@
 //! Per-draw uniforms: each draw sees the value that was set when it was recorded.
 
+use rhi_core::pack::{Block, Layout, Rules, Type};
 use rhi_core::{Format, RenderPipeline, Rule, Texture};
 
 use super::shaders::PAINT;
@@ -10,6 +11,7 @@ pub fn cases(group: &mut Group) {
         group,
         two_draws_around_a_set_see_two_values,
         unset_fields_are_zero,
+        a_value_serves_a_shader_that_declares_it_elsewhere,
         a_value_outlasts_a_change_of_pipeline,
         uniforms_share_a_group_with_a_texture,
         a_value_stays_bound_while_another_fills_many_chunks,
@@ -38,6 +40,22 @@ async fn two_draws_around_a_set_see_two_values(cx: &Cx) -> Outcome {
     let image = cx.image(&target).await?;
     cx.snapshot(&image);
     image.is(EXACT, |x, _| [RED, GREEN][x as usize])
+}
+
+async fn a_value_serves_a_shader_that_declares_it_elsewhere(cx: &Cx) -> Outcome {
+    let (maker, target) = painter(cx, 1)?;
+    let paint = maker.uniforms("paint")?.with(.., unit(GREEN))?;
+    let source =
+        "@group(2) @binding(5) var<uniform> tint: vec4f; @fragment fn main() -> @location(0) vec4f { return tint; }";
+    let pipeline = cx.cover(source, Format::Rgba8Unorm)?;
+    let draw = |group, binding, block: &Block| {
+        cx.render(target.loaded(), |pass| _ = pass.pipeline(&pipeline).uniforms_to(group, binding, block).draw(0..3))
+    };
+    cx.refused(draw(2, 5, &Block::new("short", &Layout::new(&Type::F32, Rules::WgslUniform)?)?), Rule::BindingSize)?;
+    cx.refused(draw(u32::MAX, 5, &paint), Rule::LimitExceeded)?;
+    holds(draw(2, u32::MAX, &paint).is_err(), "a value at another binding leaves this one unset")?;
+    draw(2, 5, &paint)?;
+    cx.image(&target).await?.is_all(GREEN)
 }
 
 async fn unset_fields_are_zero(cx: &Cx) -> Outcome {

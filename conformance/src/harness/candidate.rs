@@ -45,9 +45,9 @@ impl Candidate {
     pub fn built_in() -> Vec<Self> {
         let backends: Vec<Self> = vec![
             #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
-            Self::new("vulkan", async || rhi_vulkan::adapters(), async |options| rhi_vulkan::backend(options)),
+            Self::new("vulkan", rhi_vulkan::adapters_async, rhi_vulkan::backend_async),
             #[cfg(feature = "wgpu")]
-            Self::new("wgpu", rhi_wgpu::adapters_async, async |options| rhi_wgpu::backend(options).await),
+            Self::new("wgpu", rhi_wgpu::adapters_async, rhi_wgpu::backend_async),
         ];
         let declare = |backend: Self| {
             let faults: Vec<_> = crate::known_faults::of(&backend.name).collect();

@@ -39,7 +39,7 @@ impl Run {
                 _ = async { device.submit(device.encoder())?.await }.await;
                 crate::browser::queued_tasks().await;
             }
-            messages.extend(device.driver_messages());
+            messages.extend(device.take_driver_messages());
             // A case about a lost device ends with one, and has a device of its own for that.
             let reused = self.leases.borrow().iter().any(|lease| lease.key.is_some() && lease.device == device);
             messages.extend(idle.err().filter(|_| reused).map(|error| format!("{error:?}")));
@@ -123,7 +123,7 @@ impl Cx {
     pub(crate) async fn expected_messages(&self) -> Vec<String> {
         crate::browser::queued_tasks().await;
         self.run.session.observer.take_log(false);
-        self.driver_messages()
+        self.take_driver_messages()
     }
 
     /// Skips the case unless the device has `features`.

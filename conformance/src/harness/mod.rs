@@ -26,7 +26,7 @@ pub use context::Cx;
 pub use fixtures::*;
 pub use image::{Image, Rgba};
 pub use known::KnownFault;
-pub use observer::Observer;
+pub(crate) use observer::Observer;
 pub use outcome::{Failure, Outcome, Stop, fail, skip};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use panic::catch_panic;

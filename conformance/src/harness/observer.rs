@@ -1,7 +1,7 @@
 //! What a runner knows of a case that its devices cannot tell.
 
 /// Watches the cases of a [`Session`](super::Session) that runs one at a time.
-pub trait Observer: Send + Sync {
+pub(crate) trait Observer: Send + Sync {
     /// Takes the errors that have been logged since the last call. The warnings are included if
     /// `closing`, when devices have just been destroyed, and are otherwise forgotten.
     ///

@@ -57,7 +57,7 @@ impl Session {
     }
 
     /// As [`open`](Self::open), for a runner that runs one case at a time and watches it.
-    pub async fn open_observed(
+    pub(crate) async fn open_observed(
         candidate: Candidate,
         settings: Settings,
         observer: Box<dyn Observer>,

@@ -88,5 +88,5 @@ fn vulkan_survives_out_of_memory_and_loss_at_every_call() {
 
 #[test]
 fn wgpu_survives_out_of_memory_and_loss_at_every_call() {
-    sweep(pollster::block_on(rhi_wgpu::backend(&Options::default())), &[Fault::Hiccup, Fault::Loss]);
+    sweep(rhi_wgpu::backend(&Options::default()), &[Fault::Hiccup, Fault::Loss]);
 }

@@ -84,7 +84,7 @@ fn start(args: &Args, path: Option<&Path>, set_up: impl FnOnce(App) -> Result<Ru
         window::show(&device, running, args)?;
     }
     device.flush()?.wait()?;
-    let messages = device.driver_messages();
+    let messages = device.take_driver_messages();
     ensure!(messages.is_empty(), "the driver reported:\n{}", messages.join("\n"));
     Ok(())
 }

@@ -30,12 +30,12 @@ fn on_both_with(hooks: impl Hooks, test: impl Fn(&Desktop, &Device) -> Result<()
     let desktop = desktop();
     logged::errors();
     let options = Options::default().driver_validation();
-    for backend in [rhi_vulkan::backend(&options), pollster::block_on(rhi_wgpu::backend(&options))] {
+    for backend in [rhi_vulkan::backend(&options), rhi_wgpu::backend(&options)] {
         let device = Device::new(Hooked::boxed(backend.unwrap(), hooks.clone()), &options).unwrap();
         println!("on {}", device.adapter().backend);
         test(&desktop, &device).unwrap();
         device.flush().unwrap().wait().unwrap();
-        assert_eq!(device.driver_messages(), [""; 0]);
+        assert_eq!(device.take_driver_messages(), [""; 0]);
         assert_eq!(logged::errors(), [""; 0]);
     }
 }

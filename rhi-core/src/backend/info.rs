@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{RawBuffer, RawLayout, RawSampler, RawView, StageInfo, Tape};
 use crate::{
-    Aspect, BufferUsage, ColorTarget, DepthStencil, Format, LayoutEntry, Multisample, Primitive, TextureShape,
-    TextureUsage, VertexLayout, ViewDimension,
+    Aspect, BufferUsage, ColorTarget, Cull, DepthStencil, Format, LayoutEntry, TextureShape, TextureUsage, Topology,
+    VertexLayout, ViewDimension, Winding,
 };
 
 /// Where a buffer lives.
@@ -134,6 +134,38 @@ pub struct RenderPipelineInfo<'a> {
     pub depth_stencil: Option<DepthStencil>,
     /// Its sample state.
     pub multisample: Multisample,
+}
+
+/// How primitives are assembled and rasterised.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Primitive {
+    /// How vertices form primitives.
+    pub topology: Topology,
+    /// The winding of a front face.
+    pub front: Winding,
+    /// Which triangles are dropped.
+    pub cull: Cull,
+    /// Clamps depth to the viewport's range instead of clipping.
+    pub depth_clamp: bool,
+}
+
+/// How a pipeline covers the samples of a pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Multisample {
+    /// Samples in each pixel: 1 or 4.
+    pub samples: u32,
+    /// The samples that can be written.
+    pub mask: u32,
+    /// Turns the first output's alpha into coverage.
+    pub alpha_to_coverage: bool,
+}
+
+impl Default for Multisample {
+    fn default() -> Self {
+        Self { samples: 1, mask: u32::MAX, alpha_to_coverage: false }
+    }
 }
 
 /// A compute pipeline to create.

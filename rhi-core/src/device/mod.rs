@@ -155,7 +155,7 @@ impl Device {
 
     /// Takes what the driver's validation has reported: see [`Options::driver_validation`].
     /// Each message is a fault in the RHI or the driver, never in your program.
-    pub fn driver_messages(&self) -> Vec<String> {
+    pub fn take_driver_messages(&self) -> Vec<String> {
         self.gpu().backend.take_messages()
     }
 

@@ -32,12 +32,12 @@ impl std::fmt::Debug for Shader {
 impl Device {
     /// Parses and checks WGSL.
     pub fn shader(&self, source: &str) -> Result<Shader> {
-        self.named_shader("shader.wgsl", source)
+        self.labeled_shader("shader.wgsl", source)
     }
 
-    /// Parses and checks WGSL, which errors then call `name`.
-    pub fn named_shader(&self, name: &str, source: &str) -> Result<Shader> {
-        Module::wgsl(name, source).map(Shader::from)
+    /// Parses and checks WGSL, which errors then call `label`.
+    pub fn labeled_shader(&self, label: &str, source: &str) -> Result<Shader> {
+        Module::wgsl(label, source).map(Shader::from)
     }
 
     /// Reads a shader from a file, as [`Module::load`] does.

@@ -159,7 +159,7 @@ impl<'a> Sink<'a> for Feed<'_, '_, 'a> {
             (Input::Variable(_, Value::Uniforms(uniforms)), Some(seen)) if seen.revision != uniforms.revision() => {
                 seen.revision = uniforms.revision();
                 match seen.place {
-                    Place::Binding(group, binding) => _ = self.raw.uniforms_at(group, binding, uniforms),
+                    Place::Binding(group, binding) => _ = self.raw.uniforms_to(group, binding, uniforms),
                     Place::Immediates => _ = self.raw.immediates(0, uniforms.bytes()),
                     Place::Nowhere => {}
                 }

@@ -167,7 +167,7 @@ impl Module {
     }
 
     /// Whether it declares an override with that name or `@id`.
-    pub fn has_override(&self, key: &str) -> bool {
+    pub(crate) fn has_override(&self, key: &str) -> bool {
         self.override_keys.contains_key(key)
     }
 

@@ -143,7 +143,7 @@ mod tests {
         // The first of `fixed`, and of the second row. One past `fixed` is the first row, which may get its 7.
         assert_eq!([words[1], words[6]], [0, 0]);
         assert!([0, 7].contains(&words[4]), "{words:?}");
-        assert_eq!(device.driver_messages(), [""; 0]);
+        assert_eq!(device.take_driver_messages(), [""; 0]);
         Ok(())
     }
 }

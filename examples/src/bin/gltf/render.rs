@@ -65,7 +65,7 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(gpu: &Renderer, scene: Scene) -> Result<Self> {
-        let shader = gpu.device().named_shader("scene.wgsl", include_str!("scene.wgsl"))?;
+        let shader = gpu.device().labeled_shader("scene.wgsl", include_str!("scene.wgsl"))?;
         let caster = gpu.program_from(&shader).vertex_entry("place").fragment_entry("cut_out");
         let backdrop = gpu.program_from(&shader).vertex_entry("cover").fragment_entry("backdrop");
 

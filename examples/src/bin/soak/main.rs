@@ -56,7 +56,7 @@ fn main() -> Result<()> {
         let held = device.statistics();
         let left = [held.buffer_bytes, held.texture_bytes, held.cached_groups, held.deferred_frees, held.open_encoders];
         ensure!(left == [0; 5], "the device still holds something: {held:?}");
-        let messages = device.driver_messages();
+        let messages = device.take_driver_messages();
         ensure!(messages.is_empty(), "the driver reported: {messages:#?}");
         let sample = gauge.sample(&held);
         println!(

@@ -82,7 +82,7 @@ impl Kernel {
     }
 
     fn compile(self, device: &Device) -> Result<Pipeline> {
-        let shader = device.named_shader("mips.wgsl", &self.wgsl())?;
+        let shader = device.labeled_shader("mips.wgsl", &self.wgsl())?;
         let compute = ComputePipelineDesc::new(&shader).label(CALL);
         Ok(match (self.job, self.stored) {
             (Job::FindCut(entry), _) => device.compute_pipeline(&compute.entry(entry))?.0,

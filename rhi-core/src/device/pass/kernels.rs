@@ -43,7 +43,7 @@ impl Kernel {
         if let Some(pipeline) = cell.get() {
             return Ok(pipeline);
         }
-        let shader = device.named_shader("kernels.wgsl", include_str!("kernels.wgsl"))?;
+        let shader = device.labeled_shader("kernels.wgsl", include_str!("kernels.wgsl"))?;
         let pipeline = device.compute_pipeline(&ComputePipelineDesc::new(&shader).entry(entry).label(entry))?;
         Ok(cell.get_or_init(|| pipeline.inner.clone()))
     }

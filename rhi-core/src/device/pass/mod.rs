@@ -59,6 +59,14 @@ macro_rules! binding_methods {
             self
         }
 
+        /// As [`uniforms`](Self::uniforms), with any block for `@group(group) @binding(binding)`. Uniforms
+        /// that were made for one shader can then serve another that declares them elsewhere.
+        #[inline]
+        pub fn uniforms_to(&mut self, group: u32, binding: u32, block: &$crate::pack::Block) -> &mut Self {
+            self.binder.set_uniforms_at(group, binding, block.bytes());
+            self
+        }
+
         /// Sets bytes of the `var<immediate>` data, which starts as zeros.
         #[inline]
         pub fn immediates<T: bytemuck::NoUninit>(&mut self, offset: u32, data: &[T]) -> &mut Self {

@@ -108,13 +108,6 @@ impl<'e> RenderPass<'e> {
 }
 
 impl RenderPass<'_> {
-    /// As [`Self::uniforms`], for a variable that the drawing layer found by its name.
-    #[inline]
-    pub(crate) fn uniforms_at(&mut self, group: u32, binding: u32, block: &crate::pack::Block) -> &mut Self {
-        self.binder.set_uniforms_at(group, binding, block.bytes());
-        self
-    }
-
     /// The width and height of its attachments.
     pub fn size(&self) -> [u32; 2] {
         self.segments.framebuffer.size

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use crate::backend::{Multisample, Primitive};
 use crate::device::gpu::{Gpu, within};
 use crate::error::{Subject, require};
 use crate::reflect::EntryPoint;
 use crate::{
-    BlendFactor, ColorTarget, DepthBias, DepthStencil, Features, Format, FormatCaps, Limits, Multisample, Primitive,
-    Result, Topology,
+    BlendFactor, ColorTarget, DepthBias, DepthStencil, Features, Format, FormatCaps, Limits, Result, Topology,
 };
 
 pub(crate) const MOST_COLORS: usize = Limits::CEILING.max_color_attachments as usize;
