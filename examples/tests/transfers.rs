@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use image::{GrayImage, ImageBuffer, Luma};
 use rhi_conformance::hooks::{Hooked, Hooks};
-use rhi_core::backend::{Backend, Commands, CopyInfo, Null, PrepareInfo, Properties, Stretch};
+use rhi_core::backend::{
+    Backend, BufferInfo, Commands, CopyInfo, Memory, Null, PrepareInfo, Properties, RawBuffer, Stretch,
+};
 use rhi_core::{BufferUsage, Device, Format, Options, Result, Rule, TextureDesc, TextureOptions};
 
 fn devices() -> impl Iterator<Item = Device> {
@@ -96,6 +98,39 @@ fn a_hundred_thousand_reads_in_flight_leave_only_the_budget_behind() {
     let reads: Vec<_> = (0..100_000).map(|index| buffer.slice(..4 + index % 2 * 300).read()).collect();
     assert_eq!(reads.into_iter().map(|read| read.wait().unwrap().len()).sum::<usize>(), 50_000 * 308);
     assert!(device.statistics().staging_bytes <= 1 << 20);
+}
+
+/// Takes writes of up to 64 KiB from stream memory, and lists the kind of each buffer that is made.
+#[derive(Clone, Default)]
+struct Kinds(Arc<Mutex<Vec<Memory>>>);
+
+// SAFETY: every call is forwarded, and any backend can copy from stream memory.
+unsafe impl Hooks for Kinds {
+    fn properties(&self, inner: &dyn Backend) -> Properties {
+        let mut properties = inner.properties();
+        properties.max_stream_write = 64 << 10;
+        properties
+    }
+
+    unsafe fn create_buffer(&self, inner: &dyn Backend, info: &BufferInfo) -> Result<RawBuffer> {
+        self.0.lock().unwrap().push(info.memory);
+        // SAFETY: the same contract.
+        unsafe { inner.create_buffer(info) }
+    }
+}
+
+#[test]
+fn a_write_is_small_only_if_its_padded_rows_are() {
+    // Both have 64 KiB of texels. At 256 bytes a row, the second takes 16 MiB.
+    for ([width, height, depth], expected) in [([256, 16, 16], Memory::Stream), ([1, 256, 256], Memory::Upload)] {
+        let kinds = Kinds::default();
+        let device = Device::new(Hooked::boxed(Box::new(Null::new()), kinds.clone()), &Options::default()).unwrap();
+        let texture = device.texture(&TextureDesc::volume(Format::R8Unorm, width, height, depth)).unwrap();
+        device.encoder().write_texture(&texture, &vec![0u8; 64 << 10]).unwrap();
+        let mut made = kinds.0.lock().unwrap().clone();
+        made.dedup();
+        assert_eq!(made, [expected], "{width} wide");
+    }
 }
 
 /// Claims a transfer queue for a backend that runs nothing, and lists what is asked of it.

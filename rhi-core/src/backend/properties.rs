@@ -21,7 +21,7 @@ pub struct Properties {
     /// if staging and a copy are no slower.
     pub max_inline_write: u32,
     /// The most bytes in a write that is faster to copy from [`Memory::Stream`](super::Memory::Stream)
-    /// than from [`Memory::Upload`](super::Memory::Upload), or 0 if none is.
+    /// than from [`Memory::Upload`](super::Memory::Upload), or 0 if none is. The padding of rows counts.
     pub max_stream_write: u32,
     /// From this size on, a buffer made as [`Memory::Upload`](super::Memory::Upload) or as
     /// [`Memory::Readback`](super::Memory::Readback) can be either in each submission. The core then

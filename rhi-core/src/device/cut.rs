@@ -37,6 +37,14 @@ impl<'a> Extent<'a> {
         }
     }
 
+    /// Its bytes, with rows padded as they are in staging.
+    pub fn padded_size(&self) -> u64 {
+        match self {
+            Self::Bytes(..) => self.size(),
+            Self::Texels(_, footprint, _) => footprint.bytes_at(footprint.aligned()),
+        }
+    }
+
     #[inline]
     pub fn written(&self) -> Access {
         match self {

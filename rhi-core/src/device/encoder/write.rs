@@ -108,7 +108,7 @@ impl Recorder {
     }
 
     pub fn write(&mut self, device: &Device, extent: &Extent, data: &[u8]) -> Result<()> {
-        let is_small = extent.size() <= device.gpu().properties.max_stream_write.into();
+        let is_small = extent.padded_size() <= device.gpu().properties.max_stream_write.into();
         let memory = if is_small { Memory::Stream } else { Memory::Upload };
         let mut reserved = self.reserve(device, extent, memory, device.0.staging.piece_size())?;
         // SAFETY: the encoder is recording.
