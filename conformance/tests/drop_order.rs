@@ -115,5 +115,5 @@ fn vulkan_frees_nothing_in_use_in_any_order() -> Result<()> {
 
 #[test]
 fn wgpu_frees_nothing_in_use_in_any_order() -> Result<()> {
-    shuffle(6, |options| rhi_wgpu::backend(options))
+    shuffle(6, rhi_wgpu::backend)
 }

@@ -14,7 +14,7 @@ use crate::device::Gpu;
 use crate::failure::Call;
 use crate::instance::lists;
 use crate::queue::Queue;
-use crate::swapchain::{PRESENT, Swapchain, status};
+use crate::swapchain::{Swapchain, status};
 
 const CREATE: Call = Call("create surface", "");
 
@@ -42,8 +42,6 @@ pub fn extensions(offered: &[vk::ExtensionProperties]) -> Vec<&'static CStr> {
 pub struct Surface {
     raw: vk::SurfaceKHR,
     calls: khr::surface::Instance,
-    /// The formats whose bytes the window shows as sRGB.
-    formats: Vec<vk::Format>,
     swapchain: Mutex<Option<Swapchain>>,
     /// Keeps the handles valid.
     _window: Arc<dyn WindowHandles>,
@@ -64,13 +62,12 @@ impl Surface {
         let raw = unsafe { ash_window::create_surface(instance.entry, &instance.raw, display, handle, None) };
         let raw = raw.map_err(failed)?;
         let calls = khr::surface::Instance::new(instance.entry, &instance.raw);
-        let mut surface =
-            Self { raw, calls, formats: Vec::new(), swapchain: Mutex::default(), _window: window.clone() };
+        let surface = Self { raw, calls, swapchain: Mutex::default(), _window: window.clone() };
         let support = surface.examine(gpu)?;
         Ok((surface, support))
     }
 
-    fn examine(&mut self, gpu: &Gpu) -> Result<SurfaceSupport> {
+    fn examine(&self, gpu: &Gpu) -> Result<SurfaceSupport> {
         let (calls, adapter) = (&self.calls, gpu.adapter.raw);
         // SAFETY: both are this instance's, and the later queries run only if the first succeeds.
         let (formats, modes) = unsafe {
@@ -87,20 +84,12 @@ impl Surface {
             )
         };
         let srgb = formats.iter().filter(|offer| offer.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        self.formats = srgb.map(|offer| offer.format).collect();
-        let this = &*self;
-        let shown_by =
-            |offered| Format::ALL.iter().copied().filter(move |&format| this.shows(gpu, format) == Some(offered));
+        let ours = |native| Format::ALL.iter().copied().find(|&format| gpu.formats.native(format) == native);
         Ok(SurfaceSupport {
-            formats: self.formats.iter().flat_map(|&offered| shown_by(offered)).collect(),
+            formats: srgb.filter_map(|offer| ours(offer.format)).collect(),
+            takes_twins: true,
             present_modes: MODES.iter().filter(|(_, theirs)| modes.contains(theirs)).map(|(ours, _)| *ours).collect(),
         })
-    }
-
-    /// The window's format that has the same bytes as `format`.
-    fn shows(&self, gpu: &Gpu, format: Format) -> Option<vk::Format> {
-        let natives = [Some(format), format.twin()].into_iter().flatten().map(|format| gpu.formats.native(format));
-        natives.into_iter().find(|native| self.formats.contains(native))
     }
 
     /// # Safety
@@ -148,7 +137,7 @@ impl Surface {
         let create = vk::SwapchainCreateInfoKHR::default()
             .surface(self.raw)
             .min_image_count((info.frames_in_flight + 1).max(caps.min_image_count).min(most_images))
-            .image_format(self.shows(gpu, info.format).ok_or_else(|| PRESENT.driver("the window lacks the format."))?)
+            .image_format(gpu.formats.native(info.image_format))
             .image_color_space(vk::ColorSpaceKHR::SRGB_NONLINEAR)
             .image_extent(extent)
             .image_array_layers(1)

@@ -125,6 +125,11 @@ pub(crate) fn color([r, g, b, a]: [f64; 4]) -> wgpu::Color {
     wgpu::Color { r, g, b, a }
 }
 
+/// The core's format that `theirs` stands for, if it has one.
+pub(crate) fn core_format(theirs: wgpu::TextureFormat) -> Option<Format> {
+    Format::ALL.iter().copied().find(|&ours| format(ours) == Ok(theirs))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

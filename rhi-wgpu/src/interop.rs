@@ -5,8 +5,7 @@
 
 use rhi_core::backend::Raw;
 use rhi_core::{
-    Buffer, BufferDesc, BufferUsage, Device, Error, Format, Options, Result, Rule, Texture, TextureDesc, TextureUsage,
-    native,
+    Buffer, BufferDesc, BufferUsage, Device, Error, Options, Result, Rule, Texture, TextureDesc, TextureUsage, native,
 };
 pub use wgpu;
 
@@ -69,7 +68,7 @@ pub fn import_texture(device: &Device, texture: &wgpu::Texture, label: &str) -> 
     #[cfg(not(target_family = "wasm"))]
     require_own(gpu, CALL, texture.as_core())?;
     let theirs = texture.format();
-    let format = *Format::ALL.iter().find(|&&ours| convert::format(ours) == Ok(theirs)).ok_or_else(|| {
+    let format = convert::core_format(theirs).ok_or_else(|| {
         let problem = format_args!("{label:?} is {theirs:?}, which the RHI lacks.");
         Error::new(Rule::FormatUnsupported, CALL, problem, "Draw it into a texture of another format.")
     })?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhi_core::backend::failure::unusable_window;
 use rhi_core::backend::{RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
-use rhi_core::{Format, PresentMode, Result, WindowHandles};
+use rhi_core::{PresentMode, Result, WindowHandles};
 
 use crate::blit::Blit;
 use crate::convert;
@@ -36,13 +36,6 @@ struct State {
     suboptimal: bool,
 }
 
-/// The window's format that can be drawn to as `format`. A canvas has sRGB formats only as views.
-fn shows(adapter: &wgpu::Adapter, offered: &[wgpu::TextureFormat], format: Format) -> Option<wgpu::TextureFormat> {
-    let views = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::SURFACE_VIEW_FORMATS);
-    let ours = [Some(format), format.twin().filter(|_| views)];
-    ours.into_iter().filter_map(|format| convert::format(format?).ok()).find(|theirs| offered.contains(theirs))
-}
-
 impl Surface {
     pub fn new(
         instance: &wgpu::Instance,
@@ -54,15 +47,16 @@ impl Surface {
         if caps.formats.is_empty() {
             return Err(unusable_window("this adapter cannot present to the window."));
         }
-        // In wgpu's order: a browser copies each frame of a canvas whose format is not the first.
-        let all = &caps.formats;
-        let formats = all.iter().flat_map(|&offered| {
-            let shown = move |format: &Format| format.twin().is_some() && shows(adapter, all, *format) == Some(offered);
-            Format::ALL.iter().copied().filter(shown)
-        });
         let modes = MODES.iter().filter(|(_, theirs)| caps.present_modes.contains(theirs));
-        let support =
-            SurfaceSupport { formats: formats.collect(), present_modes: modes.map(|(ours, _)| *ours).collect() };
+        let support = SurfaceSupport {
+            formats: caps.formats.iter().copied().filter_map(convert::core_format).collect(),
+            // A canvas has sRGB formats only as views.
+            takes_twins: adapter
+                .get_downlevel_capabilities()
+                .flags
+                .contains(wgpu::DownlevelFlags::SURFACE_VIEW_FORMATS),
+            present_modes: modes.map(|(ours, _)| *ours).collect(),
+        };
         Ok((Self { state: Mutex::default(), raw, adapter: adapter.clone() }, support))
     }
 
@@ -77,10 +71,10 @@ impl Surface {
         let Context { device, faults } = context;
         let mut state = self.state.lock();
         faults.catch(PRESENT, "", || state.acquired = None)?;
-        let Some(format) = shows(&self.adapter, &self.raw.get_capabilities(&self.adapter).formats, info.format) else {
+        let (format, view) = (convert::format(info.image_format)?, convert::format(info.format)?);
+        if !self.raw.get_capabilities(&self.adapter).formats.contains(&format) {
             return Ok(SurfaceStatus::Lost);
-        };
-        let view = convert::format(info.format)?;
+        }
         if state.blit.as_ref().is_none_or(|blit| blit.format != view) {
             state.blit = Some(Blit::new(context, view)?);
         }

@@ -1,10 +1,10 @@
-//! Windows that go out of date, are lost or hidden, and calls that fail on the way to a present.
+//! Windows that have odd formats, go out of date, are lost or hidden, and calls that fail on the way to a present.
 
 use std::sync::{Arc, Mutex};
 
 use rhi_conformance::hooks::Hooks;
-use rhi_core::backend::{Backend, Commands, HostUse, RawSurface, SurfaceInfo, SurfaceStatus};
-use rhi_core::{Error, Result, Rule, SurfaceDesc};
+use rhi_core::backend::{Backend, Commands, HostUse, RawSurface, SurfaceInfo, SurfaceStatus, SurfaceSupport};
+use rhi_core::{Error, Format, Result, Rule, SurfaceDesc, WindowHandles};
 
 use crate::{BLUE, GREEN, RED, clearing, on_both_with, show};
 
@@ -97,6 +97,47 @@ fn running_out_of_memory_in_a_present_is_an_error_and_later_frames_show() {
                 assert!(show(&mut surface, [32, 32], color)?);
             }
             desktop.expect(&window, |_, _| color);
+        }
+        Ok(())
+    });
+}
+
+/// Gives each new surface these formats.
+#[derive(Clone, Default)]
+struct Offer(Arc<Mutex<Vec<Format>>>);
+
+// SAFETY: nothing is presented, so no format that the window lacks reaches the backend.
+unsafe impl Hooks for Offer {
+    fn create_surface(
+        &self,
+        inner: &dyn Backend,
+        window: &Arc<dyn WindowHandles>,
+    ) -> Result<(RawSurface, SurfaceSupport)> {
+        let (surface, support) = inner.create_surface(window)?;
+        Ok((surface, SurfaceSupport { formats: self.0.lock().unwrap().clone(), takes_twins: true, ..support }))
+    }
+}
+
+#[test]
+fn the_format_is_the_same_whether_or_not_an_api_lists_srgb_first() {
+    use Format::*;
+    let offer = Offer::default();
+    on_both_with(offer.clone(), |desktop, device| {
+        let window = desktop.window([32, 32]);
+        let rows = [
+            ([Rgba8Unorm, Bgra8UnormSrgb], [Bgra8UnormSrgb, Rgba8Unorm]),
+            ([Bgra8UnormSrgb, Rgba8Unorm], [Bgra8UnormSrgb, Rgba8Unorm]),
+            // As a canvas has them.
+            ([Rgba8Unorm, Bgra8Unorm], [Rgba8UnormSrgb, Rgba8Unorm]),
+        ];
+        for (offered, expected) in rows {
+            *offer.0.lock().unwrap() = offered.into();
+            let format = |desc| device.surface(window.clone(), &desc).map(|surface| surface.format());
+            assert_eq!(
+                [format(SurfaceDesc::new())?, format(SurfaceDesc::new().without_srgb())?],
+                expected,
+                "{offered:?}"
+            );
         }
         Ok(())
     });

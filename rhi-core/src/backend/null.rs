@@ -160,7 +160,7 @@ unsafe impl Backend for Null {
     fn create_surface(&self, _: &Arc<dyn WindowHandles>) -> Result<(RawSurface, SurfaceSupport)> {
         record!(self.0.log, create_surface);
         let formats = vec![Format::Bgra8Unorm, Format::Bgra8UnormSrgb];
-        Ok((self.object(())?, SurfaceSupport { formats, present_modes: vec![PresentMode::Fifo] }))
+        Ok((self.object(())?, SurfaceSupport { formats, takes_twins: false, present_modes: vec![PresentMode::Fifo] }))
     }
 
     unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus> {

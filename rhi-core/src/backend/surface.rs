@@ -5,9 +5,11 @@ use crate::{Format, PresentMode};
 /// What a window can show.
 #[derive(Clone, Debug)]
 pub struct SurfaceSupport {
-    /// The formats whose bytes it shows as sRGB, each with its [twin](Format::twin). The one that it
-    /// prefers comes first.
+    /// The formats that its images can have, whose bytes it shows as sRGB. Of those with the sRGB
+    /// curve, and of those without, the one that it prefers comes first.
     pub formats: Vec<Format>,
+    /// Whether a texture can also be copied to an image of its format's [twin](Format::twin).
+    pub takes_twins: bool,
     /// The ways in which it can be paced. [`PresentMode::Fifo`] always works.
     pub present_modes: Vec<PresentMode>,
 }
@@ -17,8 +19,10 @@ pub struct SurfaceSupport {
 pub struct SurfaceInfo {
     /// The width and height of the textures that it shows: neither is 0, or past the limits.
     pub size: [u32; 2],
-    /// Their format, which the surface supports.
+    /// Their format.
     pub format: Format,
+    /// The format of its images: one of its own, which is that of the textures or its twin.
+    pub image_format: Format,
     /// A mode that the surface supports.
     pub present_mode: PresentMode,
     /// The most frames that the core queues: 1 to 3.

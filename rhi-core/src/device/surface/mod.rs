@@ -6,6 +6,7 @@
 //! command pays for a check. An image is also acquired only once the frame's work is on its way.
 
 mod desc;
+mod format;
 mod native;
 
 use std::collections::VecDeque;
@@ -21,8 +22,6 @@ use crate::backend::{SurfaceInfo, SurfaceStatus};
 use crate::error::{Subject, error, require};
 use crate::{Format, PresentMode, Result, WindowHandles};
 
-/// The sRGB formats that a frame may have.
-const FORMATS: [Format; 2] = [Format::Bgra8UnormSrgb, Format::Rgba8UnormSrgb];
 /// A frame is skipped after this many tries at a window that keeps changing.
 const TRIES: usize = 3;
 
@@ -45,6 +44,7 @@ pub struct Surface {
     native: Option<NativeSurface>,
     window: Arc<dyn WindowHandles>,
     texture: Texture,
+    image_format: Format,
     present_mode: PresentMode,
     offered_modes: Vec<PresentMode>,
     frames_in_flight: u32,
@@ -65,16 +65,17 @@ impl Device {
                 "Make the surface once the window is open, on the thread that opened it.")
         })?;
         let (native, support) = NativeSurface::new(self, &window)?;
-        let allowed = FORMATS.map(|format| if srgb { Some(format) } else { format.twin() });
-        let format =
-            support.formats.iter().copied().find(|&format| allowed.contains(&Some(format))).ok_or_else(|| {
-                error!(UnusableWindow, subject, "this adapter cannot show 8-bit colour in the window.";
+        let format = format::of_frames(&support, srgb);
+        let formats = format.and_then(|format| Some((format, format::of_images(&support, format)?)));
+        let (format, image_format) = formats.ok_or_else(|| {
+            error!(UnusableWindow, subject, "this adapter cannot show 8-bit colour in the window.";
                 "Choose the adapter that drives the display, with `Options::adapter`.")
-            })?;
+        })?;
         Ok(Surface {
             native: Some(native),
             window,
             texture: self.texture(&TextureDesc::target(format, 1, 1).label(label))?,
+            image_format,
             present_mode,
             offered_modes: support.present_modes,
             frames_in_flight,
@@ -142,9 +143,10 @@ impl Surface {
                 None if self.window.window_handle().is_err() => break,
                 lost => {
                     let (native, support) = NativeSurface::new(self.texture.device(), &self.window)?;
-                    require!(support.formats.contains(&self.texture.format()), UnusableWindow,
-                        Subject("present", self.texture.label()),
-                        "the window no longer shows {:?}.", self.texture.format(); "Make a new surface.");
+                    self.image_format = format::of_images(&support, self.texture.format()).ok_or_else(|| {
+                        error!(UnusableWindow, Subject("present", self.texture.label()),
+                            "the window no longer shows {:?}.", self.texture.format(); "Make a new surface.")
+                    })?;
                     self.offered_modes = support.present_modes;
                     lost.insert(native)
                 }
@@ -152,6 +154,7 @@ impl Surface {
             let info = SurfaceInfo {
                 size: [self.texture.width(), self.texture.height()],
                 format: self.texture.format(),
+                image_format: self.image_format,
                 present_mode: self.present_mode.among(&self.offered_modes),
                 frames_in_flight: self.frames_in_flight,
             };
