@@ -13,8 +13,8 @@ pub struct Properties {
     pub features: Features,
     /// The adapter's limits.
     pub limits: Limits,
-    /// Whether the API underneath is as safe as WebGPU: it places its own barriers and checks
-    /// indirect arguments. The core then does neither, save for a browser's draws, and never calls
+    /// Whether the API underneath is as safe as WebGPU: it places its own barriers, zeroes new resources
+    /// and checks indirect arguments. The core then does none of that, save for a browser's draws, and never calls
     /// [`Commands::barrier`](super::Commands::barrier) or [`Commands::seek`](super::Commands::seek).
     pub managed: bool,
     /// The most bytes that [`Commands::update_buffer`](super::Commands::update_buffer) takes, or 0
