@@ -72,8 +72,8 @@ pub fn format(device: &Device, format: Format) -> Result<vk::Format> {
 ///
 /// # Safety
 /// It is used under the [module's contract](self).
-pub unsafe fn export_image(texture: &Texture) -> Result<vk::Image> {
-    native::backend::<Vulkan>(texture.device(), "export image")?;
+pub unsafe fn export_texture(texture: &Texture) -> Result<vk::Image> {
+    native::backend::<Vulkan>(texture.device(), "export texture")?;
     native::texture(texture).map(crate::convert::native)
 }
 
@@ -100,13 +100,13 @@ pub unsafe fn export_buffer(buffer: &Buffer) -> Result<vk::Buffer> {
 ///   it is a volume to draw to, and `MUTABLE_FORMAT` if `desc` has twin views.
 /// - Work that is already submitted has put it in `GENERAL` and written all of it.
 /// - Dropping `owner` makes no call to the RHI, and drops none of its objects.
-pub unsafe fn import_image(
+pub unsafe fn import_texture(
     device: &Device,
     image: vk::Image,
     desc: &TextureDesc,
     owner: impl Any + Send + Sync,
 ) -> Result<Texture> {
-    let gpu = &native::backend::<Vulkan>(device, "import image")?.gpu;
+    let gpu = &native::backend::<Vulkan>(device, "import texture")?.gpu;
     // SAFETY: the caller's promises make it as an image that the backend created and prepared.
     unsafe {
         native::wrap_texture(device, desc, true, |info| {

@@ -58,7 +58,7 @@ fn native_commands_read_and_write_the_rhis_resources() -> Result<()> {
     let copy = vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent);
     // SAFETY: the copy fits in both, and they outlive it.
     unsafe {
-        let (image, raw_buffer) = (interop::export_image(&texture)?, interop::export_buffer(&buffer)?);
+        let (image, raw_buffer) = (interop::export_texture(&texture)?, interop::export_buffer(&buffer)?);
         run(&device, |raw, list| raw.cmd_copy_image_to_buffer(list, image, GENERAL, raw_buffer, &[copy]))?;
     }
     assert_eq!(buffer.read().wait()?, [1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9]);
@@ -120,7 +120,7 @@ fn a_foreign_image_keeps_its_contents_and_is_released_after_its_last_use() -> Re
     let (image, alive) = (foreign.1, Arc::downgrade(&foreign));
     // SAFETY: the image is as described, in `GENERAL`, and written.
     let texture =
-        unsafe { interop::import_image(&device, image, &TextureDesc::target(Format::Rgba8Unorm, 2, 1), foreign) }?;
+        unsafe { interop::import_texture(&device, image, &TextureDesc::target(Format::Rgba8Unorm, 2, 1), foreign) }?;
     assert_eq!(texture.read().wait()?, [0, 0, 255, 255].repeat(2));
 
     let mut encoder = device.encoder();
