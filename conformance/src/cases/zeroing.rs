@@ -9,8 +9,8 @@ use crate::*;
 
 pub fn cases(group: &mut Group) {
     group.each("a_new_buffer_is_zero", [1, 6, 4096, 100_001], new_buffer);
-    // The second is more than the core zeroes in one copy.
-    group.each("every_level_of_a_new_compressed_texture_is_zero", [20, 1540], new_compressed_texture);
+    // With its rows padded, the second is more than the core zeroes in one copy.
+    group.each("every_level_of_a_new_compressed_texture_is_zero", [[20, 20, 2], [8, 1028, 20]], new_compressed_texture);
     add!(
         group,
         writing_one_texel_leaves_the_others_zero,
@@ -38,16 +38,17 @@ async fn new_buffer(cx: &Cx, size: usize) -> Outcome {
     same_items(&cx.buffer(BufferUsage::STORAGE, size as u64)?.read().await?, &vec![0; size])
 }
 
-async fn new_compressed_texture(cx: &Cx, side: u32) -> Outcome {
+async fn new_compressed_texture(cx: &Cx, [width, height, layers]: [u32; 3]) -> Outcome {
     cx.needs(rhi_core::Features::TEXTURE_BC)?;
-    let desc = TextureDesc::array(Format::Bc1RgbaUnorm, side, side, 2).mips();
-    let bytes = |mip: u32| 2 * 8 * (side >> mip).div_ceil(4).pow(2) as usize;
+    let desc = TextureDesc::array(Format::Bc1RgbaUnorm, width, height, layers).mips();
+    let blocks = |side: u32, mip: u32| (side >> mip).max(1).div_ceil(4);
+    let bytes = |mip| (8 * blocks(width, mip) * blocks(height, mip) * layers) as usize;
     let mips = 0..desc.shape().mip_count;
     let dirt: Vec<_> = mips.clone().map(|mip| pattern(bytes(mip))).collect();
     let used = cx.texture_from_mips(&desc, &dirt)?;
     cx.flush()?.await?;
     drop(used);
-    soil(cx).await?;
+    cx.flush()?.await?;
     let texture = cx.texture(&desc)?;
     for mip in mips {
         same_items(&texture.mip(mip).read().await?, &vec![0; bytes(mip)])?;
