@@ -135,6 +135,7 @@ impl Prepared {
     fn time_frame(&mut self) -> Result<Timing> {
         self.frame += 1;
         self.job.advance(self.frame);
+        self.job.stage()?;
         let start = Instant::now();
         self.job.submit()?;
         let cpu = start.elapsed();

@@ -52,7 +52,7 @@ fn the_null_contender_needs_no_driver() {
     let no_driver = [("VK_DRIVER_FILES", "absent.json"), ("VK_ICD_FILENAMES", "absent.json")];
     let outcome = bench("null", &["--contender", "rhi-null", "--filter", "OBJECTS"], &no_driver);
     assert!(outcome.success, "{}", outcome.text);
-    assert_eq!(outcome.results, ["objects rhi-null"]);
+    assert_eq!(outcome.results, ["objects rhi-null", "objects-bundled rhi-null"]);
 }
 
 #[test]

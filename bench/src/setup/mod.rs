@@ -37,8 +37,8 @@ impl Gpu {
             }
             Contender::RhiWgpu => Self::Rhi(rhi::open(rhi_wgpu::open, adapter)?),
             Contender::RhiNull | Contender::NullNames | Contender::NullResolved => Self::Rhi(rhi::open_null()?),
-            Contender::Wgpu => Self::Wgpu(wgpu::Gpu::open(adapter)?),
-            Contender::WgpuTuned => Self::WgpuTuned(wgpu::Gpu::open_tuned(adapter)?),
+            Contender::Wgpu => Self::Wgpu(wgpu::Gpu::open(adapter, false)?),
+            Contender::WgpuTuned => Self::WgpuTuned(wgpu::Gpu::open(adapter, true)?),
             Contender::Blade => Self::Blade(Arc::new(blade::open(adapter)?)),
             Contender::Encase | Contender::Copy => anyhow::bail!("{contender} opens no device"),
             Contender::Ash => Self::Ash(Arc::new(ash::Gpu::open(adapter)?)),

@@ -1,11 +1,16 @@
 //! Set-up for wgpu.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result};
 use wgpu::util::DeviceExt;
 
 use super::{Size, Vertex};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+/// How long tuned wgpu polls before it sleeps, as this RHI does.
+const SPIN: Duration = Duration::from_micros(250);
 
 /// An open device.
 #[derive(Clone)]
@@ -14,6 +19,8 @@ pub struct Gpu {
     pub device: wgpu::Device,
     /// Its queue.
     pub queue: wgpu::Queue,
+    /// Whether it is for the best hand-written wgpu. That polls before it sleeps, and has smaller blocks of memory.
+    pub tuned: bool,
 }
 
 /// An RGBA8 texture to draw into.
@@ -28,6 +35,15 @@ impl Target {
     /// Opens a pass that clears the target to transparent black.
     pub fn begin_pass<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
         self.begin_pass_with(encoder, None)
+    }
+
+    /// Opens a bundle for such a pass.
+    pub fn bundle_encoder<'a>(&self, gpu: &Gpu) -> wgpu::RenderBundleEncoder<'a> {
+        gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
+            color_formats: &[Some(self.texture.format())],
+            sample_count: 1,
+            ..Default::default()
+        })
     }
 
     /// Opens such a pass with a depth attachment.
@@ -54,26 +70,18 @@ impl Target {
 
 impl Gpu {
     /// Opens the Vulkan adapter with exactly this name.
-    pub fn open(name: &str) -> Result<Self> {
-        Self::open_with(name, wgpu::InstanceFlags::empty(), Default::default())
-    }
-
-    /// The same with smaller blocks of memory, each of which stalls a frame less when it is made.
-    pub fn open_tuned(name: &str) -> Result<Self> {
-        let hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 32 << 20..64 << 20 };
-        Self::open_with(name, wgpu::InstanceFlags::empty(), hints)
+    pub fn open(name: &str, tuned: bool) -> Result<Self> {
+        Self::open_with(name, tuned, wgpu::InstanceFlags::empty())
     }
 
     /// Another device on the same adapter, which checks indirect arguments as wgpu does by default.
     pub fn checking_indirect(&self) -> Result<Self> {
-        Self::open_with(
-            &self.device.adapter_info().name,
-            wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL,
-            Default::default(),
-        )
+        Self::open_with(&self.device.adapter_info().name, self.tuned, wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL)
     }
 
-    fn open_with(name: &str, flags: wgpu::InstanceFlags, memory_hints: wgpu::MemoryHints) -> Result<Self> {
+    fn open_with(name: &str, tuned: bool, flags: wgpu::InstanceFlags) -> Result<Self> {
+        // Its blocks grow from 8 to 64 MiB. The default's reach 256, and a frame stalls while one is made.
+        let memory_hints = if tuned { wgpu::MemoryHints::MemoryUsage } else { Default::default() };
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
             backends: wgpu::Backends::VULKAN,
             flags,
@@ -85,7 +93,7 @@ impl Gpu {
         let descriptor =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), memory_hints, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
-        Ok(Self { device, queue })
+        Ok(Self { device, queue, tuned })
     }
 
     /// A buffer of zeros.
@@ -220,8 +228,28 @@ impl Gpu {
 
     /// Waits for everything that was submitted.
     pub fn wait(&self) -> Result<()> {
+        let start = Instant::now();
+        while self.tuned && start.elapsed() < SPIN {
+            if self.device.poll(wgpu::PollType::Poll)?.is_queue_empty() {
+                return Ok(());
+            }
+            std::thread::yield_now();
+        }
         self.device.poll(wgpu::PollType::wait_indefinitely())?;
         Ok(())
+    }
+
+    /// Waits for one submission, while others may follow it.
+    pub fn wait_for(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let wait = |timeout| self.device.poll(wgpu::PollType::Wait { submission_index: submission.clone(), timeout });
+        let start = Instant::now();
+        while self.tuned && start.elapsed() < SPIN {
+            match wait(Some(Duration::ZERO)) {
+                Err(wgpu::PollError::Timeout) => std::thread::yield_now(),
+                outcome => return Ok(outcome.map(drop)?),
+            }
+        }
+        Ok(wait(None).map(drop)?)
     }
 
     /// The first level of an RGBA8 texture, tightly packed.

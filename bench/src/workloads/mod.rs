@@ -32,6 +32,7 @@ pub const WORKLOADS: &[Workload] = &[
     objects::THOUSAND,
     objects::HUNDRED_THOUSAND,
     objects::MILLION,
+    objects::bundled::WORKLOAD,
     draw::threads::WORKLOAD,
     dispatch::WORKLOAD,
     draw::groups::WORKLOAD,
@@ -67,8 +68,10 @@ pub const WORKLOADS: &[Workload] = &[
     mips::BATCH,
     api::OPEN,
     api::BUFFER,
+    api::DROP,
     api::TEXTURE,
     api::SHADER,
+    api::SCENE_SHADER,
     api::PIPELINE,
     api::CACHED_PIPELINE,
     api::SUBMIT,
@@ -120,10 +123,14 @@ pub enum Clock {
     Wall,
 }
 
-/// One contender's code for one workload. A frame calls `advance`, `submit` and `wait`.
+/// One contender's code for one workload. A frame calls `advance`, `stage`, `submit` and `wait`.
 pub trait Job {
     /// Changes the inputs to those of `frame`, which counts from 1, so that a stale output is wrong. Not timed.
     fn advance(&mut self, frame: u32);
+    /// Does what the GPU must have done before the frame. Not timed.
+    fn stage(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Records the frame and submits it. Timed on both clocks.
     fn submit(&mut self) -> Result<()>;
     /// Waits for the GPU. Timed on the wall clock.

@@ -1,6 +1,7 @@
 //! Recording, submission and readback.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 use ash::vk;
@@ -28,6 +29,8 @@ pub struct Commands {
     pool: vk::CommandPool,
     buffer: vk::CommandBuffer,
     fence: vk::Fence,
+    /// Whether the buffer has begun since the pool was reset.
+    used: AtomicBool,
 }
 
 impl Commands {
@@ -41,19 +44,27 @@ impl Commands {
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let buffer = gpu.device.allocate_command_buffers(&info)?[0];
             let fence = scope.own(gpu.device.create_fence(&Default::default(), None)?, ash::Device::destroy_fence);
-            Ok(Self { gpu, pool, buffer, fence })
+            Ok(Self { gpu, pool, buffer, fence, used: AtomicBool::new(false) })
         }
     }
 
     /// Starts recording afresh.
     pub fn begin(&self) -> Result<vk::CommandBuffer> {
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the last submission was awaited.
-        unsafe {
-            self.gpu.device.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
-            self.gpu.device.begin_command_buffer(self.buffer, &info)?;
-        }
+        self.reset()?;
+        self.used.store(true, Relaxed);
+        // SAFETY: the buffer has been reset.
+        unsafe { self.gpu.device.begin_command_buffer(self.buffer, &info) }?;
         Ok(self.buffer)
+    }
+
+    /// Forgets the last frame. `wait` does that off the CPU's clock, as this RHI and wgpu do.
+    pub fn reset(&self) -> Result<()> {
+        if self.used.swap(false, Relaxed) {
+            // SAFETY: the last submission was awaited.
+            unsafe { self.gpu.device.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }?;
+        }
+        Ok(())
     }
 
     /// Opens a pass that clears `target` to transparent black.
@@ -108,8 +119,9 @@ impl Commands {
         // SAFETY: the fence was submitted, and is reset only once it has signalled.
         unsafe {
             self.gpu.device.wait_for_fences(&[self.fence], true, u64::MAX)?;
-            Ok(self.gpu.device.reset_fences(&[self.fence])?)
+            self.gpu.device.reset_fences(&[self.fence])?;
         }
+        self.reset()
     }
 
     /// The pixels of a target that was just drawn, tightly packed.

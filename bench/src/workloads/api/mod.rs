@@ -1,6 +1,6 @@
 //! `api-*`: the rest of the API, one call at a time. `--items` sets how many make a frame.
 //!
-//! A frame makes its objects and waits until they are ready for use. Dropping them is not timed. The last object
+//! A frame makes its objects and waits until they are ready for use. Only `api-drop` times dropping them. The last object
 //! holds or produces a number that no other frame has, and that is the output.
 
 mod rhi;
@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use anyhow::{Result, bail, ensure};
 
 use super::{Clock, Job, Workload};
-use crate::contender::Contender::{RhiVulkan, RhiWgpu, Wgpu};
+use crate::contender::Contender::{RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
 use crate::setup::Gpu;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,10 +21,14 @@ enum Call {
     Open,
     /// Makes a buffer from 64 bytes.
     Buffer,
+    /// Drops such a buffer, while the rest of the frame's are alive.
+    Drop,
     /// Makes a 4x4 texture from its texels.
     Texture,
     /// Parses and checks a small shader.
     Shader,
+    /// The same for one that also holds all of `scene`'s stages.
+    SceneShader,
     /// Makes a compute pipeline that no cache has seen.
     Pipeline,
     /// Makes a compute pipeline like one that is alive.
@@ -42,7 +46,7 @@ macro_rules! workloads {
             clock: Clock::Wall,
             items: $items,
             quick_items: if $items == 1 { 1 } else { 2 },
-            contenders: &[RhiVulkan, RhiWgpu, Wgpu],
+            contenders: &[RhiVulkan, RhiWgpu, Wgpu, WgpuTuned],
             prepare: |gpu, items| prepare(gpu, Work { call: Call::$call, items, frame: 0 }),
             check: |items, frame, output| check(Work { call: Call::$call, items, frame }, output),
         };
@@ -52,8 +56,10 @@ macro_rules! workloads {
 workloads! {
     OPEN: "api-open", Open, 1;
     BUFFER: "api-buffer", Buffer, 100;
+    DROP: "api-drop", Drop, 100;
     TEXTURE: "api-texture", Texture, 100;
     SHADER: "api-shader", Shader, 100;
+    SCENE_SHADER: "api-shader-scene", SceneShader, 20;
     PIPELINE: "api-pipeline", Pipeline, 10;
     CACHED_PIPELINE: "api-pipeline-cached", CachedPipeline, 100;
     SUBMIT: "api-submit", Submit, 100;
@@ -90,6 +96,10 @@ fn source(number: u32) -> String {
         @group(0) @binding(0) var<storage, read_write> out: u32;
         @compute @workgroup_size(1) fn compute() {{ out = NUMBER; }}"
     )
+}
+
+fn scene_source(number: u32) -> String {
+    source(number) + include_str!("../scene/scene.wgsl")
 }
 
 fn prepare(gpu: &Gpu, work: Work) -> Result<Box<dyn Job>> {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::{Call, SALT, Work, source};
+use super::{Call, SALT, Work, scene_source, source};
 use crate::setup::wgpu::Gpu;
 use crate::workloads::Job;
 
@@ -61,8 +61,10 @@ impl Api {
     fn call(&self, number: u32) -> Result<Made> {
         let gpu = &self.gpu;
         Ok(match self.work.call {
-            Call::Open => Made::Device(Gpu::open(&gpu.device.adapter_info().name)?),
-            Call::Buffer => Made::Buffer(gpu.buffer_from(&[number; 16], BufferUsages::VERTEX | BufferUsages::COPY_SRC)),
+            Call::Open => Made::Device(Gpu::open(&gpu.device.adapter_info().name, gpu.tuned)?),
+            Call::Buffer | Call::Drop => {
+                Made::Buffer(gpu.buffer_from(&[number; 16], BufferUsages::VERTEX | BufferUsages::COPY_SRC))
+            }
             Call::Texture => {
                 let desc = wgpu::TextureDescriptor {
                     label: None,
@@ -83,6 +85,7 @@ impl Api {
                 ))
             }
             Call::Shader => Made::Shader(gpu.shader(&source(number))),
+            Call::SceneShader => Made::Shader(gpu.shader(&scene_source(number))),
             Call::Pipeline | Call::CachedPipeline => {
                 Made::Pipeline(gpu.compute_pipeline(&self.shader, &[("NUMBER", number.into())]))
             }
@@ -114,7 +117,20 @@ impl Job for Api {
         self.made.clear();
     }
 
+    fn stage(&mut self) -> Result<()> {
+        if self.work.call == Call::Drop {
+            self.made = self.work.numbers().map(|number| self.call(number)).collect::<Result<_>>()?;
+            self.gpu.queue.submit([]);
+            self.gpu.wait()?;
+        }
+        Ok(())
+    }
+
     fn submit(&mut self) -> Result<()> {
+        if self.work.call == Call::Drop {
+            self.made = vec![Made::Nothing];
+            return Ok(());
+        }
         self.made = self.work.numbers().map(|number| self.call(number)).collect::<Result<_>>()?;
         Ok(())
     }

@@ -97,6 +97,10 @@ impl Parallel for Draw {
         self.commands.submit_all(&buffers)
     }
 
+    fn tidy(&self, (commands, _): &Self::Lane) -> Result<()> {
+        commands.reset()
+    }
+
     fn picture(&self, (_, target): &Self::Lane) -> Result<Vec<u8>> {
         self.commands.read(target)
     }

@@ -1,11 +1,11 @@
 //! `bind-groups`: creates and drops a group for each of `draw`'s uniform buffers.
 //!
-//! Each frame binds another window of the buffers, so that no cache of groups can answer. The output is `draw`'s
-//! picture, drawn with groups that the timed code makes.
+//! Each frame binds another window of the buffers, so that no cache of groups can answer. Each window has another
+//! item's colour. The output is `draw`'s picture, drawn with groups that are made alike, and then their window.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{ash, colors, rhi, wgpu};
+use super::{ash, rhi, wgpu};
 use crate::contender::Contender::{Ash, RhiNull, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
 use crate::setup::Gpu;
 use crate::workloads::{Clock, Job, Workload, grid};
@@ -22,7 +22,7 @@ pub const WORKLOAD: Workload = Workload {
     quick_items: 300,
     contenders: &[RhiVulkan, RhiWgpu, Wgpu, WgpuTuned, Ash, RhiNull],
     prepare,
-    check: grid::check,
+    check,
 };
 
 /// A contender's `draw`, whose groups can be made again.
@@ -34,6 +34,10 @@ pub trait Regroup: Job {
     fn sources(&mut self, items: u32) -> Result<Self::Sources>;
     /// A group for the colour at `offset` in each buffer.
     fn make(&self, sources: &Self::Sources, offset: u64) -> Result<Self::Groups>;
+    /// Makes a group for the colour at `offset` in each buffer, and drops as many.
+    fn churn(&mut self, sources: &Self::Sources, offset: u64) -> Result<()> {
+        self.make(sources, offset).map(drop)
+    }
     /// Draws with these groups from now on.
     fn adopt(&mut self, groups: Self::Groups);
     /// How many requests for a group have been answered from a cache.
@@ -43,7 +47,12 @@ pub trait Regroup: Job {
 }
 
 pub fn contents(items: u32) -> impl Iterator<Item = [Window; WINDOWS]> {
-    colors(items).map(|color| [std::array::from_fn(|index| if index == 0 { color } else { [0.0; 4] }); WINDOWS])
+    (0..items).map(move |item| std::array::from_fn(|window| [grid::color((item + window as u32) % items); 16]))
+}
+
+fn check(items: u32, frame: u32, output: &[u8]) -> Result<()> {
+    let (&window, picture) = output.split_last().context("there is no output")?;
+    grid::check(items, frame + items - u32::from(window) % items, picture)
 }
 
 struct Groups<D: Regroup> {
@@ -66,9 +75,9 @@ fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
 }
 
 impl<D: Regroup> Groups<D> {
-    fn make(&mut self) -> Result<D::Groups> {
+    fn next_offset(&mut self) -> u64 {
         self.made += 1;
-        self.draw.make(&self.sources, (self.made % WINDOWS * size_of::<Window>()) as u64)
+        (self.made % WINDOWS * size_of::<Window>()) as u64
     }
 }
 
@@ -78,7 +87,8 @@ impl<D: Regroup> Job for Groups<D> {
     }
 
     fn submit(&mut self) -> Result<()> {
-        self.make().map(drop)
+        let offset = self.next_offset();
+        self.draw.churn(&self.sources, offset)
     }
 
     fn wait(&mut self) -> Result<()> {
@@ -87,10 +97,10 @@ impl<D: Regroup> Job for Groups<D> {
 
     fn output(&mut self) -> Result<Vec<u8>> {
         ensure!(self.draw.reused() == self.reused_before, "a cache answered, so the groups were not all made");
-        let groups = self.make()?;
-        self.draw.adopt(groups);
+        let offset = self.next_offset();
+        self.draw.adopt(self.draw.make(&self.sources, offset)?);
         self.draw.submit()?;
         self.draw.wait()?;
-        self.draw.output()
+        Ok([self.draw.output()?, vec![(self.made % WINDOWS) as u8]].concat())
     }
 }

@@ -1,6 +1,7 @@
 //! `indirect`: many indirect draws, each with its own bind group, whose arguments are checked on the GPU.
 //!
-//! The arguments pick each draw's pixel from one mesh. Two buffers of them take turns.
+//! The arguments pick each draw's pixel from one mesh. Two buffers of them take turns. One more draw reaches
+//! past the mesh, and would paint over the picture if nothing stopped it.
 
 use anyhow::{Result, bail};
 
@@ -41,7 +42,8 @@ struct Indirect<D: DrawIndirect> {
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     fn indirect<D: DrawIndirect + 'static>(draw: D, items: u32) -> Result<Box<dyn Job>> {
         let arguments = |frame| {
-            let draws: Vec<_> = (0..items).map(|item| [3, 1, 3 * grid::pixel(items, frame, item), 0]).collect();
+            let draws = (0..items).map(|item| [3, 1, 3 * grid::pixel(items, frame, item), 0]);
+            let draws: Vec<_> = draws.chain([[3 * items + 3, 1, 0, 0]]).collect();
             draw.arguments(bytemuck::cast_slice(&draws))
         };
         let mesh = draw.mesh(bytemuck::cast_slice(&meshes(items).collect::<Vec<_>>()))?;

@@ -41,6 +41,11 @@ impl Draw {
         })
     }
 
+    #[inline]
+    fn window_group(&self, buffer: &Buffer, offset: u64) -> rhi_core::Result<BindGroup> {
+        self.pipeline.group(0).bind("material", buffer.slice(offset..offset + size_of::<grid::Color>() as u64)).build()
+    }
+
     fn record(&self, target: &Texture, items: Range<usize>) -> Result<Encoder> {
         let mut encoder = self.device.encoder();
         let mut pass = encoder.render(target.cleared(Color::TRANSPARENT));
@@ -103,13 +108,14 @@ impl Regroup for Draw {
     }
 
     fn make(&self, buffers: &Vec<Buffer>, offset: u64) -> Result<Vec<BindGroup>> {
-        let window = offset..offset + size_of::<grid::Color>() as u64;
-        let group = |buffer: &Buffer| self.pipeline.group(0).bind("material", buffer.slice(window.clone())).build();
-        let mut groups = Vec::with_capacity(buffers.len());
-        for buffer in buffers {
-            groups.push(group(buffer)?);
+        Ok(buffers.iter().map(|buffer| self.window_group(buffer, offset)).collect::<Result<_, _>>()?)
+    }
+
+    fn churn(&mut self, buffers: &Vec<Buffer>, offset: u64) -> Result<()> {
+        for (index, buffer) in buffers.iter().enumerate() {
+            self.groups[index] = self.window_group(buffer, offset)?;
         }
-        Ok(groups)
+        Ok(())
     }
 
     fn adopt(&mut self, groups: Vec<BindGroup>) {
@@ -155,7 +161,7 @@ impl DrawIndirect for Draw {
         let mut encoder = self.device.encoder();
         let mut pass = encoder.render(self.target.cleared(Color::TRANSPARENT));
         pass.pipeline(&self.pipeline).vertices(0, mesh);
-        for (group, offset) in self.groups.iter().zip((0..).step_by(STRIDE)) {
+        for (group, offset) in self.groups.iter().chain(&self.groups[..1]).zip((0..).step_by(STRIDE)) {
             pass.group(group).draw_indirect(Indirect::at(arguments, offset));
         }
         pass.end()?;

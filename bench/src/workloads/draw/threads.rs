@@ -32,6 +32,10 @@ pub trait Parallel: Job {
     fn lane(&mut self, items: u32) -> Result<Self::Lane>;
     fn recorder(&self) -> impl Fn(&Self::Lane, Range<usize>) -> Result<Self::Recorded> + Sync;
     fn submit_all(&self, recorded: Vec<Self::Recorded>) -> Result<()>;
+    /// Cleans up after a lane's work, which is complete.
+    fn tidy(&self, _lane: &Self::Lane) -> Result<()> {
+        Ok(())
+    }
     fn picture(&self, lane: &Self::Lane) -> Result<Vec<u8>>;
 }
 
@@ -70,7 +74,8 @@ impl<D: Parallel> Job for Threads<D> {
     }
 
     fn wait(&mut self) -> Result<()> {
-        self.draw.wait()
+        self.draw.wait()?;
+        self.lanes.iter().try_for_each(|lane| self.draw.tidy(lane))
     }
 
     fn output(&mut self) -> Result<Vec<u8>> {

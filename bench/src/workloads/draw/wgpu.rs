@@ -104,6 +104,17 @@ impl Regroup for Draw {
         Ok(buffers.iter().map(|buffer| self.gpu.window_group::<grid::Color>(&self.layout, buffer, offset)).collect())
     }
 
+    /// Tuned, each group is dropped just before the next is made, which then finds its memory at hand.
+    fn churn(&mut self, buffers: &Self::Sources, offset: u64) -> Result<()> {
+        if !self.gpu.tuned {
+            return self.make(buffers, offset).map(drop);
+        }
+        for (group, buffer) in self.groups.iter_mut().zip(buffers) {
+            *group = self.gpu.window_group::<grid::Color>(&self.layout, buffer, offset);
+        }
+        Ok(())
+    }
+
     fn adopt(&mut self, groups: Self::Groups) {
         self.groups = groups;
     }
@@ -113,11 +124,7 @@ impl Replay for Draw {
     type Bundle = wgpu::RenderBundle;
 
     fn bundle(&self) -> Result<wgpu::RenderBundle> {
-        let mut bundle = self.gpu.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
-            color_formats: &[Some(self.target.texture.format())],
-            sample_count: 1,
-            ..Default::default()
-        });
+        let mut bundle = self.target.bundle_encoder(&self.gpu);
         bundle.set_pipeline(&self.pipeline);
         for (group, mesh) in self.groups.iter().zip(&self.meshes) {
             bundle.set_bind_group(0, group, &[]);
@@ -159,7 +166,7 @@ impl DrawIndirect for Draw {
         let mut pass = self.target.begin_pass(&mut encoder);
         pass.set_pipeline(&self.pipeline);
         pass.set_vertex_buffer(0, mesh.slice(..));
-        for (group, offset) in self.groups.iter().zip((0..).step_by(STRIDE)) {
+        for (group, offset) in self.groups.iter().chain(&self.groups[..1]).zip((0..).step_by(STRIDE)) {
             pass.set_bind_group(0, group, &[]);
             pass.draw_indirect(arguments, offset);
         }

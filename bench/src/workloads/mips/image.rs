@@ -73,14 +73,14 @@ impl Image {
     }
 
     /// Checks each level of each texture against the one above it.
-    pub fn check(self, textures: u32, frame: u32, output: &[u8]) -> Result<()> {
+    pub fn check(self, textures: u32, frame: u32, shares: Shares, output: &[u8]) -> Result<()> {
         ensure!(output.len() == textures as usize * self.chain_bytes(), "the output has {} bytes", output.len());
         output.par_chunks(self.chain_bytes()).try_for_each(|mut rest| {
             let mut above = None;
             for level in 1..self.levels() {
                 let bytes;
                 (bytes, rest) = rest.split_at(self.level_bytes(level));
-                self.check_level(level, bytes, |at| match above {
+                self.check_level(level, shares, bytes, |at| match above {
                     Some(above) => self.stored(level - 1, above, at),
                     None => self.source(at, frame).into(),
                 })?;
@@ -99,26 +99,28 @@ impl Image {
         }
     }
 
-    fn check_level(self, level: u32, bytes: &[u8], above: impl Fn([u32; 4]) -> f32 + Sync) -> Result<()> {
+    fn check_level(
+        self,
+        level: u32,
+        shares: Shares,
+        bytes: &[u8],
+        above: impl Fn([u32; 4]) -> f32 + Sync,
+    ) -> Result<()> {
         let ([width, height], [above_width, above_height]) = (self.size(level), self.size(level - 1));
         let rows = (0..height).filter(|y| y % ROW_STEP == 0 || *y < CHANGING_ROWS || y + 1 == height);
         rows.par_bridge().try_for_each(|y| {
             for at in (0..4 * width * self.layers).map(|at| [at / 4 % width, y, at / 4 / width, at % 4]) {
                 let ([x, _, layer, channel], actual) = (at, self.stored(level, bytes, at));
                 let curved = self.encoding == Encoding::Srgb && channel < 3;
-                let expected = |shares: fn(u32, u32) -> [f32; 3]| {
-                    let mut sum = 0.0;
-                    for (y, down) in (2 * y..above_height).zip(shares(y, above_height)) {
-                        for (x, across) in (2 * x..above_width).zip(shares(x, above_width)) {
-                            let value = above([x, y, layer, channel]);
-                            sum += down * across * if curved { to_linear(value) } else { value };
-                        }
+                let mut sum = 0.0;
+                for (y, down) in (2 * y..above_height).zip(shares(y, above_height)) {
+                    for (x, across) in (2 * x..above_width).zip(shares(x, above_width)) {
+                        let value = above([x, y, layer, channel]);
+                        sum += down * across * if curved { to_linear(value) } else { value };
                     }
-                    if curved { to_srgb(sum) } else { sum }
-                };
-                let right =
-                    [by_area, by_one_tap].into_iter().any(|shares| (expected(shares) - actual).abs() <= TOLERANCE);
-                ensure!(right, "{at:?} of level {level} is {actual}, not {}", expected(by_area));
+                }
+                let expected = if curved { to_srgb(sum) } else { sum };
+                ensure!((expected - actual).abs() <= TOLERANCE, "{at:?} of level {level} is {actual}, not {expected}");
             }
             Ok(())
         })
@@ -126,14 +128,17 @@ impl Image {
 }
 
 /// The shares of texels 2i, 2i + 1 and 2i + 2 in texel i, along a side of `above` texels.
-fn by_area(i: u32, above: u32) -> [f32; 3] {
+type Shares = fn(i: u32, above: u32) -> [f32; 3];
+
+/// Each counts for the area that it covers.
+pub fn by_area(i: u32, above: u32) -> [f32; 3] {
     let span = above as f32 / (above / 2).max(1) as f32;
     let start = i as f32 * (span - 2.0);
     [0.0, 1.0, 2.0].map(|texel: f32| ((start + span).min(texel + 1.0) - start.max(texel)).max(0.0) / span)
 }
 
-/// The same for a bilinear tap at the texel's centre, which differs only along an odd side.
-fn by_one_tap(i: u32, above: u32) -> [f32; 3] {
+/// A bilinear tap at the texel's centre, which differs only along an odd side.
+pub fn by_one_tap(i: u32, above: u32) -> [f32; 3] {
     let span = above as f32 / (above / 2).max(1) as f32;
     let centre = i as f32 * (span - 2.0) + span / 2.0;
     [0.5, 1.5, 2.5].map(|texel: f32| (1.0 - (texel - centre).abs()).max(0.0))
@@ -154,13 +159,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stale_or_unfinished_chain_is_wrong() {
+    fn a_stale_unfinished_or_otherwise_filtered_chain_is_wrong() {
         let image = Image { encoding: Encoding::Linear, width: 30, height: 17, layers: 1 };
         let levels = mip_chain(&TextureDesc::new(Format::Rgba8Unorm, 30, 17).mips(), &image.first_rows(17, 5));
         let mut chain = levels.unwrap()[1..].concat();
-        image.check(1, 5, &chain).unwrap();
-        assert!(image.check(1, 6, &chain).is_err());
+        image.check(1, 5, by_area, &chain).unwrap();
+        assert!(image.check(1, 5, by_one_tap, &chain).is_err());
+        assert!(image.check(1, 6, by_area, &chain).is_err());
         *chain.last_mut().unwrap() = 0;
-        assert!(image.check(1, 5, &chain).is_err());
+        assert!(image.check(1, 5, by_area, &chain).is_err());
     }
 }

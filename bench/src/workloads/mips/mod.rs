@@ -11,10 +11,10 @@ mod rhi;
 mod wgpu;
 mod wgpu_tuned;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use self::image::Encoding::{Half, Linear, Srgb};
-use self::image::Image;
+use self::image::{Image, by_area, by_one_tap};
 use super::{Clock, Job, Workload};
 use crate::contender::Contender::{Ash, RhiNull, RhiVulkan, RhiWgpu, Wgpu, WgpuTuned};
 use crate::setup::Gpu;
@@ -36,7 +36,7 @@ macro_rules! variants {
                 quick_items: QUICK,
                 contenders: &[RhiVulkan, RhiWgpu, Wgpu, WgpuTuned, Ash, RhiNull],
                 prepare: |gpu, items| prepare(gpu, work(items)),
-                check: |items, frame, output| work(items).image.check(work(items).textures, frame, output),
+                check: |items, frame, output| work(items).check(frame, output),
             }
         };
     )+};
@@ -69,6 +69,12 @@ impl Work {
     fn textures(image: Image, textures: u32) -> Self {
         Self { image, textures, repeats: 1 }
     }
+
+    /// The output ends in a byte that says whether the contender takes one tap.
+    fn check(self, frame: u32, output: &[u8]) -> Result<()> {
+        let (one_tap, levels) = output.split_last().context("there is no output")?;
+        self.image.check(self.textures, frame, if *one_tap == 0 { by_area } else { by_one_tap }, levels)
+    }
 }
 
 /// One contender's textures.
@@ -86,8 +92,8 @@ trait Chains {
 struct Frames {
     chains: Box<dyn Chains>,
     image: Image,
-    /// The outcome of `advance`, which `submit` reports.
-    advanced: Result<()>,
+    one_tap: bool,
+    frame: u32,
 }
 
 fn prepare(gpu: &Gpu, work: Work) -> Result<Box<dyn Job>> {
@@ -100,16 +106,19 @@ fn prepare(gpu: &Gpu, work: Work) -> Result<Box<dyn Job>> {
     };
     let image = work.image;
     chains.write(image.height, &image.first_rows(image.height, 0))?;
-    Ok(Box::new(Frames { chains, image, advanced: Ok(()) }))
+    Ok(Box::new(Frames { chains, image, one_tap: matches!(gpu, Gpu::Wgpu(_) | Gpu::Ash(_)), frame: 0 }))
 }
 
 impl Job for Frames {
     fn advance(&mut self, frame: u32) {
-        self.advanced = self.chains.write(image::CHANGING_ROWS, &self.image.first_rows(image::CHANGING_ROWS, frame));
+        self.frame = frame;
+    }
+
+    fn stage(&mut self) -> Result<()> {
+        self.chains.write(image::CHANGING_ROWS, &self.image.first_rows(image::CHANGING_ROWS, self.frame))
     }
 
     fn submit(&mut self) -> Result<()> {
-        std::mem::replace(&mut self.advanced, Ok(()))?;
         self.chains.submit()
     }
 
@@ -118,6 +127,6 @@ impl Job for Frames {
     }
 
     fn output(&mut self) -> Result<Vec<u8>> {
-        self.chains.read()
+        Ok([self.chains.read()?, vec![self.one_tap.into()]].concat())
     }
 }

@@ -1,6 +1,6 @@
 //! `mips` on this RHI.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rhi_core::{Device, Format, MipDesc, Texture, TextureDesc};
 
 use super::image::{Encoding, Image};
@@ -11,6 +11,8 @@ pub struct Mips {
     device: Device,
     work: Work,
     textures: Vec<Texture>,
+    /// The device's dispatches and draws when the frame began.
+    commands: u64,
 }
 
 impl Mips {
@@ -23,7 +25,12 @@ impl Mips {
         };
         let desc = if layers == 6 { TextureDesc::cube(format, width) } else { TextureDesc::new(format, width, height) };
         let textures = (0..work.textures).map(|_| device.texture(&desc.mips())).collect::<Result<_, _>>()?;
-        Ok(Self { device: device.clone(), work, textures })
+        Ok(Self { device: device.clone(), work, textures, commands: 0 })
+    }
+
+    fn commands(&self) -> u64 {
+        let counts = self.device.statistics().commands;
+        counts.dispatches + counts.draws
     }
 }
 
@@ -33,6 +40,7 @@ impl Chains for Mips {
         for texture in &self.textures {
             encoder.write_texture(texture.mip(0).rect(0, 0, texture.width(), rows), data)?;
         }
+        self.commands = self.commands();
         Ok(self.device.submit(encoder)?.wait()?)
     }
 
@@ -50,6 +58,9 @@ impl Chains for Mips {
     }
 
     fn read(&mut self) -> Result<Vec<u8>> {
+        // The texels would be the same if a chain that is asked for again were left out.
+        let made = self.commands() - self.commands;
+        ensure!(made >= (self.work.repeats * self.work.textures).into(), "{made} commands made all the chains");
         let mut bytes = Vec::new();
         for texture in &self.textures {
             let mut encoder = self.device.encoder();

@@ -5,6 +5,7 @@
 
 mod ash;
 mod blade;
+pub mod bundled;
 pub mod drawing;
 mod rhi;
 mod wgpu;

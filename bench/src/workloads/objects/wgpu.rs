@@ -50,6 +50,16 @@ impl Objects {
     }
 }
 
+/// Writes every matrix to `buffer`, straight into staging memory.
+pub fn write_all(gpu: &Gpu, buffer: &wgpu::Buffer, stride: usize, scene: &Scene) -> Result<()> {
+    let staging = gpu.queue.write_buffer_with(buffer, 0, buffer.size().try_into()?);
+    let mut staging = staging.context("wgpu gave no staging memory")?;
+    for (matrix, offset) in scene.matrices.iter().zip((0..).step_by(stride)) {
+        staging.slice(offset..offset + size_of::<Matrix>()).copy_from_slice(bytemuck::bytes_of(matrix));
+    }
+    Ok(())
+}
+
 impl Job for Objects {
     fn advance(&mut self, frame: u32) {
         self.scene.advance(frame);
@@ -69,15 +79,7 @@ impl Job for Objects {
                 }
             }
             Uniforms::Shared { ref buffer, ref group, stride } => {
-                let size = buffer.size().try_into()?;
-                let mut staging =
-                    self.gpu.queue.write_buffer_with(buffer, 0, size).context("wgpu gave no staging memory")?;
-                for (index, matrix) in self.scene.matrices.iter().enumerate() {
-                    let offset = index * stride;
-                    staging.slice(offset..offset + size_of::<Matrix>()).copy_from_slice(bytemuck::bytes_of(matrix));
-                }
-                drop(staging);
-
+                write_all(&self.gpu, buffer, stride, &self.scene)?;
                 let mut pass = self.target.begin_pass(&mut encoder);
                 pass.set_pipeline(&self.pipeline);
                 pass.set_vertex_buffer(0, self.mesh.slice(..));

@@ -1,7 +1,7 @@
 //! `passes`: many small render passes, each of which fills a target of its own from another texture.
 //!
 //! In every run of eight, four read a texture that nothing writes, and four each read the pass before. The GPU
-//! starts only at the submission, so its time is the wall clock's less the CPU's.
+//! starts only at the submission, so the wall clock less the CPU's is its time and that of the clean-up.
 
 mod rhi;
 mod wgpu;

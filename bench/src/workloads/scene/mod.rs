@@ -31,9 +31,16 @@ const PER_PIPELINE: usize = 400;
 const PER_MATERIAL: usize = 10;
 const PER_CASTER: usize = 4;
 const MESHES: usize = 200;
-const QUAD: [Vertex; 4] = [[0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]];
-const INDICES: [u16; 6] = [0, 1, 2, 2, 1, 3];
 const TEXTURE_SIDE: u32 = 16;
+
+/// A quad that lies as many units to the right as its number, and its indices. Every other one uses the second
+/// half of its vertices, so one mesh's vertices or indices in place of another's miss the pixel.
+fn mesh(number: usize) -> ([Vertex; 8], [u16; 6]) {
+    let (mut vertices, first) = ([[0.0; 2]; 8], 4 * (number % 2));
+    let quad = [[0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]].map(|[x, y]| [x + number as f32, y]);
+    vertices[first..first + 4].copy_from_slice(&quad);
+    (vertices, [0, 1, 2, 2, 1, 3].map(|index| first as u16 + index))
+}
 
 /// The shader's `Object`, with its padding.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -56,13 +63,17 @@ struct Scene {
 
 impl Scene {
     fn new(items: u32, frame: u32) -> Self {
-        let model = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.5, 1.0]];
+        let mesh = |index: u32| (index + frame) as usize * 7 % MESHES;
+        let model = |x| [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [x, 0.0, 0.5, 1.0]];
         let [x, y] = grid::placement(items, 0).0.map(f32::to_bits);
-        let object = |index| Object { model, pixel: grid::pixel(items, frame, index), index, padding: [0; 2] };
+        let object = |index| {
+            let (model, pixel) = (model(-(mesh(index) as f32)), grid::pixel(items, frame, index));
+            Object { model, pixel, index, padding: [0; 2] }
+        };
         Self {
             frame: [x, y, grid::size(items).width, frame],
             objects: (0..items).map(object).collect(),
-            meshes: (0..items).map(|index| (index + frame) as usize * 7 % MESHES).collect(),
+            meshes: (0..items).map(mesh).collect(),
         }
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rhi_core::*;
 
-use super::{CULL, INDICES, MESHES, PER_CASTER, PER_MATERIAL, PER_PIPELINE, POST, QUAD, SCENE, Scene, TEXTURE_SIDE};
+use super::{CULL, MESHES, PER_CASTER, PER_MATERIAL, PER_PIPELINE, POST, SCENE, Scene, TEXTURE_SIDE};
 use crate::setup::rhi;
 use crate::workloads::{Job, grid};
 
@@ -54,8 +54,9 @@ impl Frame {
                 .bind("emission", &d?)
                 .build()
         };
-        let mesh = |_| {
-            Ok([device.buffer_from(BufferUsage::VERTEX, &QUAD)?, device.buffer_from(BufferUsage::INDEX, &INDICES)?])
+        let mesh = |number| {
+            let (vertices, indices) = super::mesh(number);
+            Ok([device.buffer_from(BufferUsage::VERTEX, &vertices)?, device.buffer_from(BufferUsage::INDEX, &indices)?])
         };
         Ok(Self {
             device: device.clone(),

@@ -4,9 +4,7 @@ use anyhow::{Context, Result};
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource as Bind, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureUsages};
 
-use super::{
-    CULL, INDICES, MESHES, Object, PER_CASTER, PER_MATERIAL, PER_PIPELINE, POST, QUAD, SCENE, Scene, TEXTURE_SIDE,
-};
+use super::{CULL, MESHES, Object, PER_CASTER, PER_MATERIAL, PER_PIPELINE, POST, SCENE, Scene, TEXTURE_SIDE};
 use crate::setup::Size;
 use crate::setup::wgpu::{Gpu, Target};
 use crate::workloads::{Job, grid};
@@ -185,7 +183,10 @@ impl Frame {
             ..Default::default()
         });
         let [whole_uniforms, whole_visible] = [&uniforms, &visible].map(|buffer| move || buffer.as_entire_binding());
-        let mesh = |_| [gpu.buffer_from(&QUAD, BufferUsages::VERTEX), gpu.buffer_from(&INDICES, BufferUsages::INDEX)];
+        let mesh = |number| {
+            let (vertices, indices) = super::mesh(number);
+            [gpu.buffer_from(&vertices, BufferUsages::VERTEX), gpu.buffer_from(&indices, BufferUsages::INDEX)]
+        };
         Self {
             gpu: gpu.clone(),
             belt: wgpu::util::StagingBelt::new(device.clone(), objects.size() + 256),

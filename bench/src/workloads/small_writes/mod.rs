@@ -25,6 +25,9 @@ type Value = [u32; 16];
 
 const SIZE: u64 = size_of::<Value>() as u64;
 
+/// The writes in a submission on wgpu, whose copies take the GPU so long that it pays to start them early.
+const BATCH: usize = 500;
+
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     Ok(match gpu {
         Gpu::Rhi(device) => Box::new(rhi::Writes::new(device, items)?),

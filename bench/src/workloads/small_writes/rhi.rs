@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rhi_core::{Buffer, BufferUsage, Device};
 
-use super::{SIZE, Value, values};
+use super::{BATCH, SIZE, Value, values};
 use crate::setup::rhi;
 use crate::workloads::Job;
 
@@ -26,11 +26,14 @@ impl Job for Writes {
     }
 
     fn submit(&mut self) -> Result<()> {
-        let mut encoder = self.device.encoder();
-        for (buffer, value) in self.buffers.iter().zip(&self.values) {
-            encoder.write_buffer(buffer, 0, value)?;
+        let batch = if self.device.adapter().backend == "wgpu" { BATCH } else { self.buffers.len() };
+        for (buffers, values) in self.buffers.chunks(batch).zip(self.values.chunks(batch)) {
+            let mut encoder = self.device.encoder();
+            for (buffer, value) in buffers.iter().zip(values) {
+                encoder.write_buffer(buffer, 0, value)?;
+            }
+            self.device.submit(encoder)?;
         }
-        self.device.submit(encoder)?;
         Ok(())
     }
 

@@ -1,10 +1,10 @@
-//! `small-writes` on wgpu: a `write_buffer` each, or, tuned, one write to a staging belt and a copy each.
+//! `small-writes` on wgpu: a `write_buffer` each, or, tuned, one write to a staging belt and a copy each, in batches.
 
 use anyhow::Result;
 use wgpu::util::StagingBelt;
 use wgpu::{BufferSize, BufferUsages};
 
-use super::{SIZE, Value, values};
+use super::{BATCH, SIZE, Value, values};
 use crate::setup::wgpu::Gpu;
 use crate::workloads::Job;
 
@@ -40,14 +40,18 @@ impl Job for Writes {
             self.gpu.queue.submit([]);
             return Ok(());
         };
-        let (mut encoder, bytes) = (self.gpu.encoder(), bytemuck::cast_slice(&self.values));
+        let bytes = bytemuck::cast_slice(&self.values);
         let staging = belt.allocate(BufferSize::try_from(bytes.len() as u64)?, BufferSize::try_from(SIZE)?);
         staging.get_mapped_range_mut()?.copy_from_slice(bytes);
-        for (buffer, index) in self.buffers.iter().zip(0..) {
-            encoder.copy_buffer_to_buffer(staging.buffer(), staging.offset() + SIZE * index, buffer, 0, SIZE);
-        }
+        let (source, mut offsets) = (staging.buffer().clone(), (staging.offset()..).step_by(SIZE as usize));
         belt.finish();
-        self.gpu.submit(encoder);
+        for batch in self.buffers.chunks(BATCH) {
+            let mut encoder = self.gpu.encoder();
+            for (buffer, offset) in batch.iter().zip(&mut offsets) {
+                encoder.copy_buffer_to_buffer(&source, offset, buffer, 0, SIZE);
+            }
+            self.gpu.submit(encoder);
+        }
         belt.recall();
         Ok(())
     }

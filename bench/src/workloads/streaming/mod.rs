@@ -1,7 +1,8 @@
 //! `streaming`: the 99th percentile of the frame time while 1 GiB of new textures loads.
 //!
-//! Frames start every 4 ms. Each clears a 1920x1080 target, and lasts until the GPU has done that. Every contender
-//! loads half a texture, 8 MiB, in each frame. The time given is that of one frame, whatever the number of items.
+//! Frames start every 4 ms. Each clears a small target, and lasts until the GPU has done that. With a large one, the time
+//! would follow the GPU's clock, which falls under so light a load. Every contender loads half a texture, 8 MiB, in each
+//! frame. The time given is that of one frame, whatever the number of items.
 
 mod rhi;
 mod wgpu;
@@ -26,7 +27,7 @@ pub const WORKLOAD: Workload = Workload {
 };
 
 const PERIOD: Duration = Duration::from_millis(4);
-const SCREEN: Size = Size { width: 1920, height: 1080 };
+const SCREEN: Size = Size { width: 128, height: 128 };
 
 /// The RGBA8 textures of one load. Each is another window on the same words.
 #[derive(Clone)]
@@ -71,21 +72,20 @@ trait Loader {
     /// Drops the textures of the last load.
     fn unload(&mut self) -> Result<()>;
     /// Loads the textures while it runs [`frames`], whose result it gives.
-    fn load(&mut self, assets: &Assets) -> Result<Duration>;
+    fn load(&mut self, assets: &Assets) -> Result<Vec<Duration>>;
     /// The bytes of a loaded texture.
     fn read(&self, index: usize) -> Result<Vec<u8>>;
 }
 
-/// Runs frames until one says that it is the last, and gives the 99th percentile of their times.
-fn frames(mut frame: impl FnMut() -> Result<bool>) -> Result<Duration> {
+/// Runs frames until one says that it is the last, and gives their times.
+fn frames(mut frame: impl FnMut() -> Result<bool>) -> Result<Vec<Duration>> {
     let mut times = Vec::new();
     loop {
         let start = Instant::now();
         let last = frame()?;
         times.push(start.elapsed());
         if last {
-            times.sort();
-            return Ok(times[(times.len() * 99).div_ceil(100) - 1]);
+            return Ok(times);
         }
         std::thread::sleep(PERIOD.saturating_sub(start.elapsed()));
     }
@@ -100,8 +100,7 @@ struct Loads {
 fn prepare(gpu: &Gpu, items: u32) -> Result<Box<dyn Job>> {
     let loader: Box<dyn Loader> = match gpu {
         Gpu::Rhi(device) => Box::new(rhi::Streaming::new(device)?),
-        Gpu::Wgpu(gpu) => Box::new(wgpu::Streaming::new(gpu, false)),
-        Gpu::WgpuTuned(gpu) => Box::new(wgpu::Streaming::new(gpu, true)),
+        Gpu::Wgpu(gpu) | Gpu::WgpuTuned(gpu) => Box::new(wgpu::Streaming::new(gpu)),
         Gpu::Ash(_) | Gpu::Blade(_) => anyhow::bail!("it does not take part"),
     };
     Ok(Box::new(Loads { loader, assets: Assets::new(items), time: Duration::ZERO }))
@@ -114,7 +113,10 @@ impl Job for Loads {
 
     fn submit(&mut self) -> Result<()> {
         self.loader.unload()?;
-        self.time = self.loader.load(&self.assets)?;
+        let mut times = self.loader.load(&self.assets)?;
+        // The percentile is among the frames that the load should take, so a slower loader gains nothing by its extra ones.
+        times.sort_by(|a, b| b.cmp(a));
+        self.time = times[(2 * self.assets.count as usize / 100).min(times.len() - 1)];
         Ok(())
     }
 

@@ -16,23 +16,23 @@ use crate::setup::wgpu::{Gpu, Target};
 
 pub struct Streaming {
     gpu: Gpu,
-    tuned: bool,
+    /// Tuned wgpu keeps it from one load to the next.
+    belt: Option<StagingBelt>,
     target: Target,
     textures: Vec<wgpu::Texture>,
 }
 
 impl Streaming {
-    pub fn new(gpu: &Gpu, tuned: bool) -> Self {
-        Self { gpu: gpu.clone(), tuned, target: gpu.target(SCREEN), textures: Vec::new() }
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), belt: None, target: gpu.target(SCREEN), textures: Vec::new() }
     }
 
     fn draw(&self, submitted: impl FnOnce()) -> Result<()> {
         let mut encoder = self.gpu.encoder();
         drop(self.target.begin_pass(&mut encoder));
-        let submission_index = self.gpu.queue.submit([encoder.finish()]);
+        let submission = self.gpu.queue.submit([encoder.finish()]);
         submitted();
-        self.gpu.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
-        Ok(())
+        self.gpu.wait_for(submission)
     }
 }
 
@@ -66,21 +66,29 @@ fn band(
     )
 }
 
-fn load_all(gpu: &Gpu, assets: &Assets, frames: &Receiver<()>) -> Result<Vec<wgpu::Texture>> {
+fn load_all(
+    gpu: &Gpu,
+    assets: &Assets,
+    belt: &mut Option<StagingBelt>,
+    frames: &Receiver<()>,
+) -> Result<Vec<wgpu::Texture>> {
     let piece = assets.bytes_per_frame() / 4;
     let (size, alignment) = (BufferSize::try_from(piece as u64)?, BufferSize::try_from(512)?);
-    let (mut belt, mut textures) = (StagingBelt::new(gpu.device.clone(), size.get()), Vec::new());
+    let (belt, mut textures) =
+        (belt.get_or_insert_with(|| StagingBelt::new(gpu.device.clone(), size.get())), Vec::new());
     for asset in assets.iter() {
-        let texture = texture(gpu, assets.size);
+        let mut made = None;
         for (index, data) in asset.as_ref().chunks(piece).enumerate() {
             if index % 4 == 0 {
                 frames.recv()?;
                 // A frame that was missed leaves no budget behind.
                 frames.try_iter().for_each(drop);
             }
+            // The driver holds up submissions while it allocates, so a texture is made just after one.
+            let texture = made.get_or_insert_with(|| texture(gpu, assets.size));
             let (staging, mut encoder) = (belt.allocate(size, alignment), gpu.encoder());
             staging.get_mapped_range_mut()?.copy_from_slice(data);
-            let (layout, texels, extent) = band(&texture, index, piece);
+            let (layout, texels, extent) = band(texture, index, piece);
             let layout = wgpu::TexelCopyBufferLayout { offset: staging.offset(), ..layout };
             encoder.copy_buffer_to_texture(
                 wgpu::TexelCopyBufferInfo { buffer: staging.buffer(), layout },
@@ -91,7 +99,7 @@ fn load_all(gpu: &Gpu, assets: &Assets, frames: &Receiver<()>) -> Result<Vec<wgp
             gpu.submit(encoder);
             belt.recall();
         }
-        textures.push(texture);
+        textures.extend(made);
     }
     Ok(textures)
 }
@@ -102,13 +110,15 @@ impl Loader for Streaming {
         self.gpu.wait()
     }
 
-    fn load(&mut self, assets: &Assets) -> Result<Duration> {
-        if self.tuned {
+    fn load(&mut self, assets: &Assets) -> Result<Vec<Duration>> {
+        if self.gpu.tuned {
             let ((started, starts), gpu, assets) = (mpsc::channel(), self.gpu.clone(), assets.clone());
-            let loader = std::thread::spawn(move || load_all(&gpu, &assets, &starts));
-            let time = frames(|| self.draw(|| _ = started.send(())).map(|()| loader.is_finished()))?;
-            self.textures = loader.join().map_err(|_| anyhow!("the loader panicked"))??;
-            return Ok(time);
+            let mut belt = self.belt.take();
+            let loader = std::thread::spawn(move || (load_all(&gpu, &assets, &mut belt, &starts), belt));
+            let times = frames(|| self.draw(|| _ = started.send(())).map(|()| loader.is_finished()))?;
+            let (textures, belt) = loader.join().map_err(|_| anyhow!("the loader panicked"))?;
+            (self.textures, self.belt) = (textures?, belt);
+            return Ok(times);
         }
         let (all, bytes, mut step) = (assets.iter().collect::<Vec<_>>(), assets.bytes_per_frame(), 0);
         frames(|| {

@@ -113,8 +113,6 @@ struct Frames {
     times_upload: bool,
     input: Vec<u32>,
     output: Vec<u8>,
-    /// The outcome of `advance`, which `submit` reports.
-    advanced: Result<()>,
 }
 
 fn prepare(gpu: &Gpu, work: Work, times_upload: bool) -> Result<Box<dyn Job>> {
@@ -126,20 +124,23 @@ fn prepare(gpu: &Gpu, work: Work, times_upload: bool) -> Result<Box<dyn Job>> {
         Gpu::Blade(_) => anyhow::bail!("blade does not take part"),
     };
     let input = work.words(0);
-    Ok(Box::new(Frames { textures, work, times_upload, output: vec![1; 4 * input.len()], input, advanced: Ok(()) }))
+    Ok(Box::new(Frames { textures, work, times_upload, output: vec![1; 4 * input.len()], input }))
 }
 
 impl Job for Frames {
     fn advance(&mut self, frame: u32) {
         self.work.stamp(&mut self.input, frame);
+    }
+
+    fn stage(&mut self) -> Result<()> {
         if !self.times_upload {
-            let started = self.textures.start_upload(bytemuck::cast_slice(&self.input));
-            self.advanced = started.and_then(|()| self.textures.finish_upload());
+            self.textures.start_upload(bytemuck::cast_slice(&self.input))?;
+            self.textures.finish_upload()?;
         }
+        Ok(())
     }
 
     fn submit(&mut self) -> Result<()> {
-        std::mem::replace(&mut self.advanced, Ok(()))?;
         if self.times_upload {
             self.textures.start_upload(bytemuck::cast_slice(&self.input))
         } else {
