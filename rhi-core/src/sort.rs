@@ -4,6 +4,9 @@
 
 /// Sorts `items` by `rank`, and keeps those of equal rank in their order.
 pub(crate) fn sort_by_rank<T>(items: &mut [T], rank: impl Fn(&T) -> [u64; 2]) {
+    if items.is_sorted_by_key(&rank) {
+        return;
+    }
     for (first, second) in swaps(items.len(), &|index| rank(&items[index])).into_iter().enumerate() {
         items.swap(first, second);
     }

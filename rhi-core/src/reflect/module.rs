@@ -1,7 +1,7 @@
 //! A parsed, validated and reflected shader.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
@@ -28,9 +28,10 @@ pub struct Module {
     entry_points: Vec<EntryPoint>,
     overrides: Vec<Override>,
     structs: Vec<Arc<StructType>>,
-    binding_names: HashMap<String, usize>,
+    /// This and the next are made on first use.
+    binding_names: OnceLock<HashMap<String, usize>>,
     /// Each override, under its name and under its `@id`.
-    override_keys: HashMap<String, usize>,
+    override_keys: OnceLock<HashMap<String, usize>>,
 }
 
 impl Module {
@@ -74,10 +75,6 @@ impl Module {
         declared.retain(|(span, _)| span.is_defined() || !is_wgsl);
         sort_by_rank(&mut declared, |&(span, _)| [position(span), 0]);
         let structs = declared.into_iter().map(|(_, ty)| ty).collect();
-        let binding_names = bindings.list.iter().map(|binding| binding.name.clone()).zip(0..).collect();
-        let override_keys = (overrides.iter().enumerate())
-            .flat_map(|(index, constant)| [(constant.name.clone(), index), (constant.key(), index)])
-            .collect();
         let stages: Vec<_> = entry_points.iter().map(|entry| entry.stage).collect();
         let (id, source) = (Identity::of((source.id, stages, is_wgsl)), Arc::new(source));
         Ok(Self {
@@ -92,8 +89,8 @@ impl Module {
             entry_points,
             overrides,
             structs,
-            binding_names,
-            override_keys,
+            binding_names: OnceLock::new(),
+            override_keys: OnceLock::new(),
         })
     }
 
@@ -109,7 +106,8 @@ impl Module {
 
     /// The binding whose variable is called `name`.
     pub fn binding(&self, name: &str) -> Result<&Binding> {
-        self.binding_names.get(name).map(|&index| &self.bindings.list[index]).ok_or_else(|| {
+        let names = || self.bindings().iter().map(|binding| binding.name.clone()).zip(0..).collect();
+        self.binding_names.get_or_init(names).get(name).map(|&index| &self.bindings.list[index]).ok_or_else(|| {
             error!(UnknownBinding, self.source.subject(),
                 "no binding `{name}`.";
                 "{}", suggest(name, self.bindings().iter().map(|binding| &*binding.name)))
@@ -168,7 +166,7 @@ impl Module {
 
     /// Whether it declares an override with that name or `@id`.
     pub(crate) fn has_override(&self, key: &str) -> bool {
-        self.override_keys.contains_key(key)
+        self.override_index(key).is_some()
     }
 
     /// The names of its overrides.
@@ -181,7 +179,8 @@ impl Module {
     }
 
     pub(super) fn override_index(&self, key: &str) -> Option<usize> {
-        self.override_keys.get(key).copied()
+        let keys = |(constant, index): (&Override, usize)| [(constant.name.clone(), index), (constant.key(), index)];
+        self.override_keys.get_or_init(|| self.overrides.iter().zip(0..).flat_map(keys).collect()).get(key).copied()
     }
 }
 

@@ -19,7 +19,8 @@ pub(super) struct Source {
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.trim_start_matches('\u{feff}');
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         Self { id: Identity::of((name, &text)), name: name.into(), text, line_starts }
     }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::token::Token;
 use crate::Result;
-use crate::reflect::limits::Limit;
+use crate::reflect::limits::{Limit, MAX_DECLARATION_CHAIN};
 use crate::reflect::source::Source;
 use crate::sort::sort_by_rank;
 
@@ -70,6 +70,14 @@ pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result
             Limit::MEMBERS.check(members, source, declaration.name.span())?;
         }
     }
+    // Most shaders can break none of the limits that follow.
+    let aggregates = super::constants::aggregates(declarations);
+    let expands = |declaration: &Declaration| {
+        super::zeros::may_have_any(declaration, &aggregates) || super::constants::may_have_any(declaration, &aggregates)
+    };
+    if declarations.len() <= MAX_DECLARATION_CHAIN && !declarations.iter().any(expands) {
+        return Ok(());
+    }
     let index_of: HashMap<&str, usize> =
         declarations.iter().map(|declaration| declaration.name.text).zip(0..).collect();
     let edges: Vec<Vec<usize>> = (declarations.iter())
@@ -82,7 +90,7 @@ pub(super) fn check(source: &Source, declarations: &[Declaration<'_>]) -> Result
     let mut order: Vec<usize> = (0..declarations.len()).collect();
     sort_by_rank(&mut order, |&index| [chains[index] as u64, 0]);
     super::zeros::check(source, declarations, &order)?;
-    super::constants::check(source, declarations, &order)
+    super::constants::check(source, declarations, &order, &aggregates)
 }
 
 /// For each node, a bound on the nodes of any path from it that repeats none.

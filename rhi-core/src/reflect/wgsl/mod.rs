@@ -23,14 +23,18 @@ pub(super) fn parse(source: &Source) -> Result<(naga::Module, StructAttributes)>
 
 /// Refuses `@group` or `@binding` on anything but a variable, which naga reports with no place.
 fn check_slots(source: &Source, tokens: &[token::Token<'_>]) -> Result<()> {
-    for statement in tokens.split(|token| matches!(token.text, ";" | "{" | "}")) {
-        let slot = statement.windows(2).find(|pair| pair[0].text == "@" && matches!(pair[1].text, "group" | "binding"));
-        if let Some([_, attribute]) = slot
-            && !statement.iter().any(|token| token.text == "var")
-        {
-            let problem = format_args!("`@{}` is not followed by `var`.", attribute.text);
+    let is_inside = |token: &&token::Token| !matches!(token.text, ";" | "{" | "}");
+    let mut checked = 0;
+    for (at, pair) in tokens.windows(2).enumerate() {
+        if pair[0].text != "@" || !matches!(pair[1].text, "group" | "binding") || at < checked {
+            continue;
+        }
+        let start = at - tokens[..at].iter().rev().take_while(is_inside).count();
+        checked = at + tokens[at..].iter().take_while(is_inside).count();
+        if !tokens[start..checked].iter().any(|token| token.text == "var") {
+            let problem = format_args!("`@{}` is not followed by `var`.", pair[1].text);
             let fix = "Declare a variable, as in `@group(0) @binding(0) var<uniform> tint: vec4f;`.";
-            return Err(source.error(Rule::InvalidShader, attribute.span(), problem, fix));
+            return Err(source.error(Rule::InvalidShader, pair[1].span(), problem, fix));
         }
     }
     Ok(())

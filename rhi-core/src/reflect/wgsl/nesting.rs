@@ -36,6 +36,10 @@ pub(in crate::reflect) fn check_expressions(source: &Source, tokens: &[Token<'_>
     let (mut outer, mut group) = (Vec::<Group>::new(), Group::default());
     let mut prefixes = 0usize;
     for (index, token) in tokens.iter().enumerate() {
+        if token.is_word() {
+            prefixes = 0;
+            continue;
+        }
         // Parsers recurse for each as they do for a bracket. The first of a run may be a binary operator.
         prefixes = if matches!(token.text, "-" | "!" | "~" | "*" | "&") { prefixes + 1 } else { 0 };
         let previous = index.checked_sub(1).map(|index| tokens[index]);
@@ -43,7 +47,11 @@ pub(in crate::reflect) fn check_expressions(source: &Source, tokens: &[Token<'_>
         let doubled = touching.is_some_and(|previous| previous.text == token.text);
         let next = tokens.get(index + 1).filter(|next| next.start == token.end());
         match token.text {
-            ";" | "{" | "}" => (outer, group) = Default::default(),
+            ";" | "{" | "}" => {
+                outer.clear();
+                group = Group::default();
+                continue;
+            }
             "(" | "[" => {
                 group.operators += usize::from(token.text == "[");
                 outer.push(std::mem::take(&mut group));
@@ -78,7 +86,7 @@ fn check_statements(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
     // Each `else if` sits inside the branch before it. `chain` counts them in the current block.
     let (mut outer, mut depth, mut chain) = (Vec::new(), 0, 0);
     for (index, token) in tokens.iter().enumerate() {
-        let next = tokens.get(index + 1).map(|next| next.text);
+        let next = || tokens.get(index + 1).map(|next| next.text);
         match token.text {
             "{" => {
                 outer.push((depth, chain));
@@ -88,11 +96,11 @@ fn check_statements(source: &Source, tokens: &[Token<'_>]) -> Result<()> {
             }
             "}" => {
                 (depth, chain) = outer.pop().unwrap_or_default();
-                if next != Some("else") {
+                if next() != Some("else") {
                     chain = 0;
                 }
             }
-            "else" if next == Some("if") => chain += 1,
+            "else" if next() == Some("if") => chain += 1,
             _ => {}
         }
     }

@@ -18,8 +18,10 @@ impl Token<'_> {
         Span::new(self.start, self.end())
     }
 
+    #[inline]
     pub fn is_word(self) -> bool {
-        self.text.starts_with(is_word_part)
+        // Every mark is ASCII.
+        self.text.as_bytes().first().is_some_and(|&byte| !byte.is_ascii() || is_word_part(byte.into()))
     }
 
     pub fn is_number(self) -> bool {
@@ -40,21 +42,41 @@ fn is_word_part(c: char) -> bool {
 }
 
 pub(in crate::reflect) fn tokenize(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest) = (Vec::new(), text);
-    loop {
-        rest = rest.trim_start_matches(is_blank);
-        let Some(first) = rest.chars().next() else { return tokens };
-        if rest.starts_with("//") {
-            rest = rest.trim_start_matches(|c| !is_line_break(c));
-        } else if rest.starts_with("/*") {
-            rest = after_block_comment(rest);
-        } else {
-            let len = if is_word_part(first) { rest.find(|c| !is_word_part(c)).unwrap_or(rest.len()) } else { 1 };
-            tokens.push(Token { text: &rest[..len], start: (text.len() - rest.len()) as u32 });
-            // naga reads string literals, and what looks like a comment inside one is none.
-            rest = if first == '"' { after_string(&rest[1..]) } else { &rest[len..] };
+    // Most shaders have about one for every four bytes.
+    let (mut tokens, mut at, bytes) = (Vec::with_capacity((text.len() / 3).min(1 << 12)), 0, text.as_bytes());
+    while let Some(&first) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        match first {
+            b' ' | b'\t'..=b'\r' => continue,
+            b'/' if matches!(bytes.get(at), Some(b'/' | b'*')) => {
+                at = text.len() - after_comment(&text[start..]).len();
+                continue;
+            }
+            _ if !first.is_ascii() || is_word_part(first.into()) => {
+                let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+                at = start + bytes[start..].iter().take_while(is_plain).count();
+                if bytes.get(at).is_some_and(|byte| !byte.is_ascii()) {
+                    at = text.len() - text[at..].trim_start_matches(is_word_part).len();
+                }
+                if at == start {
+                    at = text.len() - text[at..].trim_start_matches(is_blank).len();
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        tokens.push(Token { text: &text[start..at], start: start as u32 });
+        // naga reads string literals, and what looks like a comment inside one is none.
+        if first == b'"' {
+            at = text.len() - after_string(&text[at..]).len();
         }
     }
+    tokens
+}
+
+fn after_comment(text: &str) -> &str {
+    if text.starts_with("//") { text.trim_start_matches(|c| !is_line_break(c)) } else { after_block_comment(text) }
 }
 
 fn after_string(text: &str) -> &str {
@@ -78,4 +100,13 @@ fn after_block_comment(text: &str) -> &str {
         }
     }
     &text[at..]
+}
+
+#[test]
+fn blanks_comments_and_strings_part_tokens_in_any_script() {
+    let text = "a_1\u{200e}\u{85}é+βx9\t/* /* ; */ */ 1.5f// ;\u{2028}\"/*\\\"\"/ yé\u{200f}/*";
+    let tokens = tokenize(text);
+    let texts: Vec<_> = tokens.iter().map(|token| token.text).collect();
+    assert_eq!(texts, ["a_1", "é", "+", "βx9", "1", ".", "5f", "\"", "/", "yé"]);
+    assert!(tokens.iter().all(|token| text[token.start as usize..].starts_with(token.text)));
 }

@@ -6,6 +6,7 @@
 
 use hashbrown::HashMap;
 
+use super::constants::Aggregates;
 use super::declarations::Declaration;
 use super::token::Token;
 use crate::Result;
@@ -14,6 +15,16 @@ use crate::reflect::source::Source;
 
 /// The value of each constant, or the longest array in each type.
 type Known<'a> = HashMap<&'a str, usize>;
+
+/// Whether it calls, with no arguments, a type that may be or hold an array.
+pub(super) fn may_have_any(declaration: &Declaration<'_>, aggregates: &Aggregates<'_>) -> bool {
+    let is_empty_call = |call: &&[Token]| call[1].text == "(" && call[2].text == ")";
+    declaration
+        .tokens
+        .windows(3)
+        .filter(is_empty_call)
+        .any(|call| call[0].text == ">" || aggregates.contains(call[0].text))
+}
 
 /// Checks every call with no arguments. `order` lists the declarations, each after those that it names.
 pub(super) fn check(source: &Source, declarations: &[Declaration<'_>], order: &[usize]) -> Result<()> {
