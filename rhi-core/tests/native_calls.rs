@@ -168,6 +168,18 @@ fn a_full_group_cache_lets_single_use_groups_go_and_keeps_those_that_return() ->
 }
 
 #[test]
+fn refused_groups_do_not_fill_the_cache() -> Result<()> {
+    let device = Device::new(Box::new(Null::default()), &Options::default())?;
+    let pipeline = device.compute_pipeline(&ComputePipelineDesc::new(&device.shader(ADD)?))?;
+    let buffer = device.buffer(BufferUsage::STORAGE, 256 << 16)?;
+    let group = |start: u64| pipeline.group(0).bind("sum", buffer.slice(start..start + 4)).build();
+    assert!((0..20_000).all(|index| group(index * 256 + 1).is_err_and(|error| error.rule() == Rule::Misaligned)));
+    let groups = || (0..1000).map(|index| group(index * 256)).collect::<Result<Vec<_>>>();
+    assert_eq!(groups()?, groups()?);
+    Ok(())
+}
+
+#[test]
 fn a_cached_group_does_not_excuse_a_bad_request() -> Result<()> {
     let (rig, other) = (Rig::new()?, Rig::new()?);
     let pipeline = rig.device.compute_pipeline(&ComputePipelineDesc::new(&rig.device.shader(ADD)?))?;

@@ -35,10 +35,10 @@ impl<K> Raw<K> {
     }
 
     /// Starts loading the driver's object, whose address a native handle usually is, so that a
-    /// call that is made a little later does not wait for memory.
+    /// call that is made a little later does not wait for memory. It reads nothing, whatever the word.
     #[inline]
-    pub(crate) fn prefetch(self) {
-        crate::prefetch::prefetch(self.word as usize, 2);
+    pub fn prefetch<const BYTES: usize>(self) {
+        crate::prefetch::prefetch(self.word as usize, BYTES.div_ceil(64));
     }
 
     #[inline]

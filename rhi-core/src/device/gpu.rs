@@ -116,6 +116,7 @@ impl Gpu {
     }
 
     /// Counts a native object that a backend call has made.
+    #[inline(always)]
     pub fn created<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| self.note_loss(error)).inspect(|_| {
             self.gauges.objects_created.fetch_add(1, Relaxed);

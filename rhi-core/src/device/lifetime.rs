@@ -33,18 +33,34 @@ pub(crate) trait Release: Sized + Send + Sync + 'static {
 }
 
 /// Memory for objects of one type. Through the allocator, churn would scatter them among the driver's.
-pub(crate) struct Spares<T>(BriefLock<Vec<Box<MaybeUninit<Node<T>>>>>);
+pub(crate) struct Spares<T>(BriefLock<Vec<Room<T>>>);
+
+/// Memory for one object.
+pub(crate) struct Room<T>(Box<MaybeUninit<Node<T>>>);
 
 impl<T> Spares<T> {
     const MOST: usize = 1 << 14;
+    const BATCH: usize = 32;
 
+    /// Takes from `at_hand`, which is refilled a batch at a time. New ones then lie side by side.
     #[inline]
-    fn take(&self) -> Option<Box<MaybeUninit<Node<T>>>> {
-        let mut spares = self.0.lock();
-        if let [.., next, _] = &spares[..] {
-            crate::prefetch::prefetch(next.as_ptr().addr(), size_of::<Node<T>>().div_ceil(64) + 1);
+    pub fn take(&self, at_hand: &mut Vec<Room<T>>) -> Room<T> {
+        if let [.., next, _] = &at_hand[..] {
+            crate::prefetch::prefetch(next.0.as_ptr().addr(), size_of::<Node<T>>().div_ceil(64) + 1);
         }
-        spares.pop()
+        at_hand.pop().unwrap_or_else(|| self.refill(at_hand))
+    }
+
+    #[cold]
+    fn refill(&self, at_hand: &mut Vec<Room<T>>) -> Room<T> {
+        let mut spares = self.0.lock();
+        let kept = spares.len().saturating_sub(Self::BATCH);
+        at_hand.extend(spares.drain(kept..));
+        drop(spares);
+        at_hand.resize_with(Self::BATCH, || Room(Box::new_uninit()));
+        // They are used in the order that they came, which the processor's prefetcher can follow.
+        at_hand.reverse();
+        at_hand.pop().expect("it holds a batch")
     }
 }
 
@@ -186,10 +202,10 @@ impl<T: Release> Stock<T> {
     #[inline]
     pub fn build(
         gpu: &Arc<Gpu>,
+        Room(room): Room<T>,
         empty: impl FnOnce() -> T,
         fill: impl FnOnce(&mut T) -> crate::Result<()>,
     ) -> crate::Result<Self> {
-        let room = T::spares(gpu).and_then(Spares::take).unwrap_or_else(Box::new_uninit);
         let gpu = ManuallyDrop::new(gpu.clone());
         let node = Box::write(room, Node { value: empty(), count: AtomicUsize::new(Self::BATCH as usize), gpu });
         let stock = Self { shared: ManuallyDrop::new(Shared(NonNull::from(Box::leak(node)))), left: Self::BATCH };
@@ -238,7 +254,7 @@ unsafe fn free<T: Release>(node: NonNull<()>, gpu: &Gpu) {
     if let Some(mut spares) = T::spares(gpu).map(|spares| spares.0.lock())
         && spares.len() < Spares::<T>::MOST
     {
-        spares.push(room);
+        spares.push(Room(room));
     }
 }
 

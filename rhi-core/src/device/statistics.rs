@@ -149,7 +149,7 @@ impl Device {
         Statistics {
             commands,
             submissions,
-            objects_created: gauges.objects_created.load(Relaxed),
+            objects_created: gauges.objects_created.load(Relaxed) + groups.created,
             group_cache_hits: groups.hits,
             group_cache_misses: groups.misses,
             cached_groups: groups.len,

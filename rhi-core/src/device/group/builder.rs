@@ -304,7 +304,8 @@ impl<'a> GroupBuilder<'a> {
         // A group that was made for another pipeline has yet to be checked against this one.
         match found {
             Ok(group) if self.has_checked(&group) => Ok(group),
-            found => self.finish(hash, found),
+            Ok(group) => self.check_found(group),
+            Err(miss) => self.make(hash, miss),
         }
     }
 

@@ -12,13 +12,14 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::lock_api::MutexGuard;
 use smallvec::SmallVec;
 
 use super::GroupInner;
-use crate::brief_lock::BriefLock;
+use crate::brief_lock::{BriefLock, RawBriefLock};
 use crate::device::Device;
-use crate::device::gpu::fresh_id;
-use crate::device::lifetime::{Shared, Stock};
+use crate::device::gpu::{Gpu, fresh_id};
+use crate::device::lifetime::{Room, Shared, Stock};
 use crate::device::mips::Chain;
 use crate::prefetch::prefetch;
 
@@ -94,6 +95,9 @@ struct Entry {
     next: u16,
 }
 
+/// Groups that have made way for another, and are dropped once the lock is let go.
+type Evicted = [Option<Stock<GroupInner>>; 2];
+
 /// Ends the chain of a bucket.
 const NO_PLACE: u16 = u16::MAX;
 const BUCKETS: usize = 2 * CAPACITY;
@@ -106,14 +110,13 @@ struct Ring {
     buckets: Vec<u16>,
     /// The entries that are not vacant.
     len: usize,
-    /// The entries that have a group.
-    held: usize,
     /// The next place to fill.
     hand: usize,
     /// The places that were last given to groups on trial, and which of them is the oldest.
     trials: ([u16; TRIALS], usize),
-    hits: u64,
-    misses: u64,
+    /// Memory for the next groups, which is taken under the same lock as their places.
+    rooms: Vec<Room<GroupInner>>,
+    counts: CacheCounts,
 }
 
 impl Default for Ring {
@@ -124,11 +127,10 @@ impl Default for Ring {
             filters: Vec::new(),
             buckets: Vec::new(),
             len: 0,
-            held: 0,
             hand: 0,
             trials,
-            hits: 0,
-            misses: 0,
+            rooms: Vec::new(),
+            counts: CacheCounts::default(),
         }
     }
 }
@@ -153,7 +155,7 @@ impl Ring {
             return None;
         }
         *standing = Standing::Wanted;
-        self.hits += 1;
+        self.counts.hits += 1;
         Some(group.take())
     }
 
@@ -170,7 +172,7 @@ impl Ring {
             self.len -= 1;
         }
         (self.entries[place].standing, self.filters[place]) = (Standing::Vacant, 0);
-        self.entries[place].group.take().inspect(|_| self.held -= 1)
+        self.entries[place].group.take().inspect(|_| self.counts.len -= 1)
     }
 
     /// The place for a new group. The ring grows until it is full, unless half of it has been emptied.
@@ -198,9 +200,9 @@ impl Ring {
         }
     }
 
-    /// Gives a new hash a place. Returns that, and the groups that have made way.
-    #[inline]
-    fn add(&mut self, hash: u64) -> (usize, [Option<Stock<GroupInner>>; 2]) {
+    /// Gives a new hash a place.
+    #[inline(always)]
+    fn add(&mut self, hash: u64) -> (usize, Evicted) {
         let place = self.advance();
         let is_full = self.entries[place].standing != Standing::Vacant;
         let (evicted, mut let_go) = (self.evict(place), None);
@@ -210,7 +212,7 @@ impl Ring {
             let oldest = std::mem::replace(&mut trials[*turn], place as u16);
             if let Some(Entry { standing: Standing::Doubtful, group, .. }) = self.entries.get_mut(usize::from(oldest)) {
                 let_go = group.take();
-                self.held -= usize::from(let_go.is_some());
+                self.counts.len -= u64::from(let_go.is_some());
             }
         }
         let entry = &mut self.entries[place];
@@ -222,29 +224,76 @@ impl Ring {
         }
         (place, [evicted, let_go])
     }
+
+    #[inline]
+    fn holds(&self, Claim { hash, place, .. }: Claim) -> bool {
+        self.entries.get(place).is_some_and(|entry| entry.hash == hash && entry.standing != Standing::Vacant)
+    }
+
+    #[cold]
+    fn claim_again(&mut self, hash: u64) -> (usize, Option<Box<Evicted>>) {
+        if let Some(place) = self.place_of(hash) {
+            return (place, None);
+        }
+        let (place, evicted) = self.add(hash);
+        (place, Some(Box::new(evicted)))
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct GroupCache(BriefLock<Ring>);
 
+#[derive(Clone, Copy, Default)]
 pub(crate) struct CacheCounts {
     pub hits: u64,
     pub misses: u64,
+    /// The entries that have a group.
     pub len: u64,
+    /// The native groups that came with new groups. Counting them here takes no atomic operation.
+    pub created: u64,
+}
+
+/// The cache, still locked after it has not found a group.
+pub(crate) struct Miss<'a> {
+    ring: MutexGuard<'a, RawBriefLock, Ring>,
+}
+
+/// A place that awaits a new group. Other threads may evict it meanwhile.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    hash: u64,
+    place: usize,
+    /// A number that no other group of the device has had, never 0.
+    pub id: u64,
+}
+
+impl Miss<'_> {
+    /// Makes way for a group with this hash. That comes before making it, while its resources load.
+    #[inline]
+    pub fn claim(self, gpu: &Gpu, hash: u64) -> (Claim, Room<GroupInner>) {
+        let Self { mut ring } = self;
+        ring.counts.misses += 1;
+        let (place, evicted) = match ring.place_of(hash) {
+            None => ring.add(hash),
+            // It was let go and is wanted after all, or else another group has the same hash.
+            Some(place) => {
+                ring.entries[place].standing = Standing::Wanted;
+                (place, [None, None])
+            }
+        };
+        let claimed = (Claim { hash, place, id: ring.counts.misses }, gpu.spare_groups.take(&mut ring.rooms));
+        drop(ring);
+        drop(evicted);
+        claimed
+    }
 }
 
 impl GroupCache {
-    /// The group with this hash that `matches`, or else a number that no group of the device has had, never 0.
+    /// The group with this hash that `matches`.
     #[inline(always)]
-    pub fn get(&self, hash: u64, matches: impl Fn(&GroupInner) -> bool) -> Result<Shared<GroupInner>, u64> {
+    pub fn get(&self, hash: u64, matches: impl Fn(&GroupInner) -> bool) -> Result<Shared<GroupInner>, Miss<'_>> {
         let mut ring = self.0.lock();
-        if let Some(place) = ring.place_of(hash)
-            && let Some(group) = ring.take(place, matches)
-        {
-            return Ok(group);
-        }
-        ring.misses += 1;
-        Err(ring.misses)
+        ring.place_of(hash).and_then(|place| ring.take(place, matches)).ok_or(Miss { ring })
     }
 
     /// Adds a group that holds the resources of `owners`, and returns it or an equal one that
@@ -252,43 +301,72 @@ impl GroupCache {
     #[inline]
     pub fn insert<'a>(
         &self,
-        hash: u64,
+        claim: Claim,
         matches: impl Fn(&GroupInner) -> bool,
         mut group: Stock<GroupInner>,
-        owners: impl Iterator<Item = &'a Owner> + Clone,
+        owners: impl Iterator<Item = &'a Owner>,
     ) -> Shared<GroupInner> {
-        let (shared, resources) = (group.take(), owners.clone().fold(0, |bits, owner| bits | bit_of(owner.id)));
-        let mut ring = self.0.lock();
-        let (place, evicted) = match ring.place_of(hash) {
-            None => ring.add(hash),
-            Some(place) => {
-                if let Some(other) = ring.take(place, matches) {
-                    drop(ring);
-                    return other;
-                }
-                // It was let go and is wanted after all, or else another group has the same hash.
-                ring.entries[place].standing = Standing::Wanted;
-                (place, [ring.entries[place].group.take().inspect(|_| ring.held -= 1), None])
-            }
-        };
-        (ring.filters[place], ring.entries[place].group) = (resources, Some(group));
-        ring.held += 1;
-        owners.for_each(|owner| owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed));
+        let (shared, mut ring) = (group.take(), self.0.lock());
+        ring.counts.created += u64::from(shared.first.is_some());
+        let (place, evicted) = if ring.holds(claim) { (claim.place, None) } else { ring.claim_again(claim.hash) };
+        if let Some(other) = ring.take(place, matches) {
+            drop(ring);
+            return other;
+        }
+        let mut resources = 0;
+        for owner in owners {
+            resources |= bit_of(owner.id);
+            owner.segments.store(owner.segments.load(Relaxed) | 1 << (place / SEGMENT), Relaxed);
+        }
+        ring.filters[place] = resources;
+        let replaced = ring.entries[place].group.replace(group);
+        ring.counts.len += u64::from(replaced.is_none());
         drop(ring);
-        drop(evicted);
+        drop((evicted, replaced));
         shared
+    }
+
+    /// Frees the place of a group that could not be made.
+    #[cold]
+    pub fn abandon(&self, claim: Claim) {
+        let mut ring = self.0.lock();
+        if ring.holds(claim) && ring.entries[claim.place].group.is_none() {
+            ring.evict(claim.place);
+        }
     }
 
     pub fn clear(&self) {
         let mut ring = self.0.lock();
-        let emptied = Ring { hits: ring.hits, misses: ring.misses, ..Ring::default() };
+        let emptied = Ring { counts: CacheCounts { len: 0, ..ring.counts }, ..Ring::default() };
         let old = std::mem::replace(&mut *ring, emptied);
         drop(ring);
         drop(old);
     }
 
     pub fn counts(&self) -> CacheCounts {
-        let ring = self.0.lock();
-        CacheCounts { hits: ring.hits, misses: ring.misses, len: ring.held as u64 }
+        self.0.lock().counts
     }
+}
+
+#[test]
+fn a_claim_yields_to_a_group_that_came_meanwhile_and_survives_its_eviction() -> crate::Result<()> {
+    let device = Device::new(Box::new(crate::backend::Null::new()), &crate::Options::default())?;
+    let (cache, gpu) = (&device.0.groups, device.gpu());
+    let claim = |hash| cache.get(hash, |_| true).err().expect("it is new").claim(gpu, hash);
+    let insert = |(claim, room): (Claim, _)| {
+        let group = Stock::build(gpu, room, || GroupInner::empty(gpu.id, claim.id), |_| Ok(()))?;
+        crate::Result::<_>::Ok(cache.insert(claim, |_| true, group, std::iter::empty()).id)
+    };
+    let found = |hash| cache.get(hash, |_| true).ok().map(|group| group.id);
+
+    let (slow, quick) = (claim(7), claim(7));
+    assert_eq!([insert(quick)?, insert(slow)?], [2, 2]);
+    assert_eq!((found(7), cache.counts().len), (Some(2), 1));
+
+    let evicted = claim(8);
+    cache.clear();
+    // Two others take the places that were claimed.
+    assert_eq!([insert(claim(9))?, insert(claim(10))?, insert(evicted)?], [4, 5, 3]);
+    assert_eq!(([8, 9, 10].map(found), cache.counts().len), ([Some(3), Some(4), Some(5)], 3));
+    Ok(())
 }

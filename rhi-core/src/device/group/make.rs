@@ -1,58 +1,86 @@
 //! Checking what a builder has collected, and making a group of it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
 use super::builder::{Given, Handle, Source, Target};
-use super::member::Slot;
-use super::{GroupBuilder, GroupInner, Held, Member, Plain, Request};
+use super::cache::Miss;
+use super::slot::{At, Slot};
+use super::{GroupBuilder, GroupInner, Held, Member, Native, Plain, Request};
 use crate::device::gpu::within;
 use crate::device::layout::Signature;
-use crate::device::lifetime::{Shared, Stock};
+use crate::device::lifetime::{Room, Shared, Stock};
 use crate::device::{Texture, TextureView, ViewDesc};
+use crate::prefetch::prefetch;
 use crate::{Aspect, BindingType, Result, SampleType};
 
 /// How many groups are made between two looks at what the GPU has finished.
 const POLL_INTERVAL: u64 = 1024;
 
 impl GroupBuilder<'_> {
-    /// Makes the group, or checks the one that the cache has. In place of that, the cache gives a new id.
+    /// Makes the group that the cache lacks.
     #[inline(never)]
-    pub(super) fn finish(&self, hash: u64, found: Result<Shared<GroupInner>, u64>) -> Result<Shared<GroupInner>> {
-        let (groups, most) = (u64::from(self.index) + 1, self.device.limits().max_groups);
-        within(self.subject(), "one more than its index", groups, "max_groups", most)?;
-        let group = match found {
-            Ok(group) => group,
-            Err(id) => {
-                let owners = self.given.iter().filter_map(|given| given.handle.owner());
-                self.device.0.groups.insert(hash, |group| self.matches(group), self.make(id)?, owners)
+    pub(super) fn make(&self, hash: u64, miss: Miss) -> Result<Shared<GroupInner>> {
+        let (gpu, given) = (self.device.gpu(), &*self.given);
+        for given in given {
+            if let Handle::Buffer(buffer) = given.handle {
+                // Each is about to be touched, and their misses can overlap.
+                buffer.inner.prefetch();
+                buffer.hot.raw.prefetch::<256>();
+                buffer.hot.raw.prefetch_data();
+                prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
             }
-        };
-        if !self.has_checked(&group) {
-            self.recheck(&group)?;
         }
+        let (claim, room) = miss.claim(gpu, hash);
+        let groups = &self.device.0.groups;
+        let made = self.build_in(room, claim.id, given).inspect_err(|_| groups.abandon(claim))?;
+        let owners = given.iter().filter_map(|given| given.handle.owner());
+        let group = groups.insert(claim, |group| self.matches(group), made, owners);
+        if group.id == claim.id { Ok(group) } else { self.check_found(group) }
+    }
+
+    #[inline]
+    fn build_in(&self, room: Room<GroupInner>, id: u64, given: &[Given]) -> Result<Stock<GroupInner>> {
+        self.check_index()?;
+        // Evicted groups wait for the work in flight, which a program that only makes groups never retires.
+        if id.is_multiple_of(POLL_INTERVAL) {
+            self.device.0.queue.poll()?;
+        }
+        let gpu = self.device.gpu();
+        Stock::build(gpu, room, || GroupInner::empty(gpu.id, id), |group| self.fill(given, group))
+    }
+
+    /// Checks a group that was made before against what the source asks of it.
+    #[inline(never)]
+    pub(super) fn check_found(&self, group: Shared<GroupInner>) -> Result<Shared<GroupInner>> {
+        self.check_index()?;
+        self.with_request(&group.members, group.needs_variant, |request| {
+            request.check(self.label, &group.members)?;
+            group.checked.store(request.signature.id, Relaxed);
+            Ok(())
+        })?;
         Ok(group)
     }
 
-    #[inline(never)]
-    fn recheck(&self, group: &GroupInner) -> Result<Option<()>> {
-        self.with_request(&group.members, group.needs_variant, |request| {
-            request.check(self.label, &group.members, &[])?;
-            group.checked.store(request.signature.id, Relaxed);
-            Ok(())
-        })
+    #[inline(always)]
+    fn check_index(&self) -> Result<()> {
+        let most = self.device.limits().max_groups;
+        if self.index < most {
+            return Ok(());
+        }
+        within(self.subject(), "one more than its index", u64::from(self.index) + 1, "max_groups", most)
     }
 
     /// Calls `then` with what the source asks of the group, unless it uses nothing in it.
     #[inline]
-    fn with_request<T>(
+    fn with_request(
         &self,
         members: &[Member],
         needs_variant: bool,
-        then: impl FnOnce(&Request) -> Result<T>,
-    ) -> Result<Option<T>> {
+        then: impl FnOnce(&Request) -> Result<()>,
+    ) -> Result<()> {
         let (gpu, index) = (&**self.device.gpu(), self.index);
         let interned: Arc<Signature>;
         let (signature, names) = match self.source {
@@ -66,81 +94,58 @@ impl GroupBuilder<'_> {
                 (Some(&*interned).filter(|_| !layout.entries.is_empty()), None)
             }
         };
-        signature.map(|signature| then(&Request { gpu, signature, index, names })).transpose()
+        signature.map_or(Ok(()), |signature| then(&Request { gpu, signature, index, names }))
     }
 
     #[inline]
-    fn make(&self, id: u64) -> Result<Stock<GroupInner>> {
-        // Evicted groups wait for the work in flight, which a program that only makes groups never retires.
-        if id.is_multiple_of(POLL_INTERVAL) {
-            self.device.0.queue.poll()?;
-        }
-        for given in self.given.iter() {
-            if let Handle::Buffer(buffer) = given.handle {
-                // Each is about to be touched, and their misses can overlap.
-                buffer.inner.prefetch();
-                buffer.hot.raw.prefetch();
-                buffer.hot.raw.prefetch_data();
-                crate::prefetch::prefetch(Arc::as_ptr(&buffer.owner).addr(), 1);
-            }
-        }
-        let gpu = self.device.gpu();
-        let empty = || GroupInner {
-            plain: None,
-            has_uses: false,
-            first: None,
-            device: gpu.id,
-            id,
-            needs_variant: false,
-            checked: AtomicU64::new(0),
-            more: OnceLock::new(),
-            members: SmallVec::new(),
-            label: Box::default(),
-        };
-        Stock::build(gpu, empty, |group| self.fill(group))
-    }
-
-    #[inline]
-    fn fill(&self, group: &mut GroupInner) -> Result<()> {
+    fn fill(&self, given: &[Given], group: &mut GroupInner) -> Result<()> {
         let (gpu, mut is_plain) = (self.device.gpu(), true);
         if !self.label.is_empty() {
             group.label = self.label.into();
         }
-        for given in self.given.iter() {
-            group.members.push(Member { identity: given.identity, ty: given.target.ty(), held: self.hold(given)? });
-            let member = &group.members[group.members.len() - 1];
+        for given in given {
+            let member = Member { identity: given.identity, ty: given.target.ty(), held: self.hold(given)? };
             // A binding that this pipeline does not use is checked too, since another may use it.
             if let Target::Declared(declared) = given.target
                 && declared.stages.is_empty()
             {
-                let slot = Slot { group: self.subject(), describe: &|f| write!(f, "{declared}") };
-                member.check(gpu, declared.loosest_type(), 0, &slot)?;
+                member.check(
+                    gpu,
+                    declared.loosest_type(),
+                    0,
+                    Slot { label: self.label, at: At::Declared(declared) },
+                )?;
             }
             is_plain &= !given.identity.is_dynamic();
-            group.needs_variant |= match given.target.ty() {
+            group.needs_variant |= match member.ty {
                 BindingType::Storage { .. } => given.identity.is_dynamic(),
                 BindingType::Texture { sample: SampleType::Float | SampleType::UnfilterableFloat, .. } => {
                     member.is_unfilterable(gpu)
                 }
                 _ => false,
             };
+            group.members.push(member);
         }
 
         self.with_request(&group.members, group.needs_variant, |request| {
-            let complete = request.check(self.label, &group.members, &[])?;
             *group.checked.get_mut() = request.signature.id;
             // A layout's signature knows no sizes, so no pipeline would ever ask for its native group.
-            if complete && request.names.is_some() {
-                // SAFETY: the members have just been checked.
-                let first = group.first.insert(unsafe { request.create_checked(self.label, &group.members, None) }?);
+            if request.names.is_none() {
+                return request.check(self.label, &group.members);
+            }
+            let mut uses = SmallVec::new();
+            if let Ok(raw) = request.create_if_complete(self.label, &group.members, None, &mut uses)? {
+                let signature = request.signature.id;
+                let first = group.first.insert(Native { raw, signature, uses: SmallVec::new() });
+                if !uses.is_empty() {
+                    first.uses = uses;
+                }
                 if is_plain && !group.needs_variant && !first.conflicts() {
-                    group.plain = Some(Plain { raw: first.raw, signature: first.signature });
-                    group.has_uses = !first.uses.is_empty();
+                    (group.plain, group.has_uses) = (Some(Plain { raw, signature }), !first.uses.is_empty());
                 }
             }
             Ok(())
         })
-        .map(drop)
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! One resource of a bind group, and whether it suits a binding.
 
-use std::fmt;
 use std::sync::Arc;
 
+use super::slot::Slot;
 use crate::backend::Bound;
 use crate::device::buffer::BufferInner;
 use crate::device::gpu::Gpu;
@@ -166,8 +166,8 @@ impl Member {
     }
 
     /// Checks it against a binding of type `ty` that needs `least` bytes. `slot` names both.
-    #[inline]
-    pub fn check(&self, gpu: &Gpu, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
+    #[inline(always)]
+    pub fn check(&self, gpu: &Gpu, ty: BindingType, least: u64, slot: Slot) -> Result<()> {
         match (&self.held, ty) {
             (Held::Buffer(buffer), BindingType::Uniform { .. } | BindingType::Storage { .. }) => {
                 self.check_buffer(gpu, buffer, ty, least, slot)
@@ -180,7 +180,7 @@ impl Member {
                         self.mismatch(slot, "A `sampler_comparison` goes with `SamplerDesc::compare`, and only that.")
                     );
                 }
-                require!(wanted != SamplerType::NonFiltering || !sampler.desc.is_filtering(), Unfilterable, slot.group,
+                require!(wanted != SamplerType::NonFiltering || !sampler.desc.is_filtering(), Unfilterable, slot.group(),
                     "{slot} and samples a texture that cannot be filtered, but the sampler is linear.";
                     "Bind `SamplerDesc::nearest()`, or use a format that can be filtered.");
                 Ok(())
@@ -190,7 +190,7 @@ impl Member {
     }
 
     #[inline]
-    fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
+    fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: Slot) -> Result<()> {
         let (limits, [offset, size], named) = (gpu.limits(), self.identity.part, || Named("buffer", &buffer.label));
         let (usage, alignment, most) = match ty {
             BindingType::Uniform { .. } => {
@@ -198,21 +198,21 @@ impl Member {
             }
             _ => (BufferUsage::STORAGE, limits.storage_alignment, limits.max_storage_binding_size),
         };
-        require!(buffer.usage.contains(usage), MissingUsage, slot.group,
+        require!(buffer.usage.contains(usage), MissingUsage, slot.group(),
             "{slot}, which needs {usage:?}, but {} has {:?}.", named(), buffer.usage; "Add that usage when you make the buffer.");
-        require!(offset & u64::from(alignment - 1) == 0, Misaligned, slot.group,
+        require!(offset & u64::from(alignment - 1) == 0, Misaligned, slot.group(),
             "{slot}, but the offset in {} is {offset}, which is not a multiple of {alignment}.", named();
             "Space its elements by `Device::limits`; 256 suits every device.");
-        require!(size >= least.max(1), BindingSize, slot.group,
+        require!(size >= least.max(1), BindingSize, slot.group(),
             "{slot} and takes {} bytes, but {size} of {} are bound.", least.max(1), named(); "Bind a larger buffer or slice.");
-        require!(size <= most, LimitExceeded, slot.group,
+        require!(size <= most, LimitExceeded, slot.group(),
             "{slot}, but {size} bytes of {} are bound and the device's limit is {most}.", named(); "Bind a smaller slice.");
-        require!(usage == BufferUsage::UNIFORM || size.is_multiple_of(4), Misaligned, slot.group,
+        require!(usage == BufferUsage::UNIFORM || size.is_multiple_of(4), Misaligned, slot.group(),
             "{slot}, but the slice of {} has {size} bytes, which is not a multiple of 4.", named(); "Round it up.");
         Ok(())
     }
 
-    fn check_view(&self, gpu: &Gpu, texture: &TextureInner, view: &View, ty: BindingType, slot: &Slot) -> Result<()> {
+    fn check_view(&self, gpu: &Gpu, texture: &TextureInner, view: &View, ty: BindingType, slot: Slot) -> Result<()> {
         let (info, multisampled) = (&view.info, texture.shape.samples > 1);
         let (usage, dimension, sample) = match ty {
             BindingType::Texture { dimension, sample } => (TextureUsage::SAMPLED, dimension, Some(sample)),
@@ -231,28 +231,28 @@ impl Member {
         if multisampled != matches!(ty, BindingType::MultisampledTexture { .. }) {
             return Err(self.mismatch(slot, "Multisampled textures, and only those, go with the multisampled types."));
         }
-        require!(info.usage.contains(usage), MissingUsage, slot.group,
+        require!(info.usage.contains(usage), MissingUsage, slot.group(),
             "{slot}, which needs {usage:?}, but the view of {} has {:?}.", Named("texture", &texture.label), info.usage;
             "Add that usage when you make the texture.");
         // OpenGL binds a whole texture as it was made, or else one layer of it for storage.
         let whole = dimension == texture.view_dimension && info.layers == (0..texture.shape.layer_count());
         if !whole && (sample.is_some() || dimension != crate::ViewDimension::D2) {
             let what = format_args!("a {dimension:?} view of layers {:?} of texture {:?}", info.layers, texture.label);
-            gpu.require_features(slot.group, crate::Features::LAYER_VIEWS, what)?;
+            gpu.require_features(slot.group(), crate::Features::LAYER_VIEWS, what)?;
         }
         let Some(sample) = sample else {
-            require!(info.mips.len() == 1, InvalidView, slot.group,
+            require!(info.mips.len() == 1, InvalidView, slot.group(),
                 "{slot}, but the view of texture {:?} has levels {:?}.", texture.label, info.mips; "Bind a view of one level.");
             // OpenGL drops stores outside the levels that were last bound for sampling.
             if texture.shape.mip_count > 1 {
                 let what = format_args!("storage use of texture {:?}, which has several levels,", texture.label);
-                gpu.require_features(slot.group, crate::Features::STORAGE_MIPS, what)?;
+                gpu.require_features(slot.group(), crate::Features::STORAGE_MIPS, what)?;
             }
             return Ok(());
         };
 
         let format = info.format;
-        require!(!(format.has_depth() && format.has_stencil() && info.aspect == Aspect::All), InvalidView, slot.group,
+        require!(!(format.has_depth() && format.has_stencil() && info.aspect == Aspect::All), InvalidView, slot.group(),
             "{slot}, but the view of {} has both depth and stencil.", Named("texture", &texture.label); "Bind a view of one aspect.");
         let kind = if info.aspect == Aspect::Stencil { NumberKind::Uint } else { format.kind() };
         let suits = match sample {
@@ -266,14 +266,14 @@ impl Member {
                 self.mismatch(slot, "Declare the type that the format yields, or bind a texture of another format.")
             );
         }
-        require!(sample != SampleType::Float || !self.is_unfilterable(gpu), Unfilterable, slot.group,
+        require!(sample != SampleType::Float || !self.is_unfilterable(gpu), Unfilterable, slot.group(),
             "{slot} and may be filtered, but {} is {format:?}, which cannot be.", Named("texture", &texture.label);
             "Make the layout's entry `UnfilterableFloat`, or declare depth as texture_depth_2d.");
         Ok(())
     }
 
     #[cold]
-    fn mismatch(&self, slot: &Slot, fix: &str) -> Error {
+    fn mismatch(&self, slot: Slot, fix: &str) -> Error {
         let given = match &self.held {
             Held::Buffer(buffer) => format!("{} was given", Named("buffer", &buffer.label)),
             Held::View(texture, view) => format!(
@@ -286,20 +286,8 @@ impl Member {
             Held::Sampler(sampler) if sampler.desc.compare.is_some() => "a comparison sampler was given".into(),
             Held::Sampler(_) => "a plain sampler was given".into(),
         };
-        error!(BindingType, slot.group, "{slot}, but {given}."; "{fix}")
+        error!(BindingType, slot.group(), "{slot}, but {given}."; "{fix}")
     }
 }
 
 const OTHER_KIND: &str = "Bind a resource of the kind that is declared.";
-
-/// A binding, as errors describe it: ``"`albedo` is texture_2d<f32> in ball.wgsl:12"``.
-pub(crate) struct Slot<'a> {
-    pub group: crate::error::Subject<'a>,
-    pub describe: &'a dyn Fn(&mut fmt::Formatter) -> fmt::Result,
-}
-
-impl fmt::Display for Slot<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.describe)(f)
-    }
-}

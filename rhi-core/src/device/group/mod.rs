@@ -13,6 +13,7 @@ mod make;
 mod member;
 mod native;
 mod short_list;
+mod slot;
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -107,6 +108,22 @@ struct Link {
 
 impl GroupInner {
     #[inline]
+    fn empty(device: u64, id: u64) -> Self {
+        Self {
+            plain: None,
+            has_uses: false,
+            first: None,
+            device,
+            id,
+            needs_variant: false,
+            checked: AtomicU64::new(0),
+            more: OnceLock::new(),
+            members: SmallVec::new(),
+            label: Box::default(),
+        }
+    }
+
+    #[inline]
     pub fn member(&self, binding: u32) -> Option<&Member> {
         Member::find(&self.members, binding)
     }
@@ -114,9 +131,14 @@ impl GroupInner {
     /// Its native group for a signature, with no per-draw uniforms.
     #[inline]
     pub fn native(&self, request: &Request) -> Result<&Native> {
+        let found = self.natives().find(|native| native.signature == request.signature.id);
+        found.map_or_else(|| self.add_native(request), Ok)
+    }
+
+    #[inline]
+    fn natives(&self) -> impl Iterator<Item = &Native> {
         let links = std::iter::successors(self.more.get(), |link| link.next.get());
-        let mut natives = self.first.iter().chain(links.map(|link| &link.native));
-        natives.find(|native| native.signature == request.signature.id).map_or_else(|| self.add_native(request), Ok)
+        self.first.iter().chain(links.map(|link| &link.native))
     }
 
     #[cold]
@@ -137,11 +159,8 @@ impl GroupInner {
 
 impl Release for GroupInner {
     unsafe fn release(&mut self, gpu: &Gpu) {
-        let links = std::iter::successors(self.more.get(), |link| link.next.get());
-        for native in self.first.iter().chain(links.map(|link| &link.native)) {
-            // SAFETY: the caller's promise.
-            unsafe { gpu.destroy(native.raw) };
-        }
+        // SAFETY: the caller's promise.
+        self.natives().for_each(|native| unsafe { gpu.destroy(native.raw) });
     }
 
     #[inline]

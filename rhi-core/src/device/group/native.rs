@@ -4,7 +4,8 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::member::Slot;
+use super::short_list::ShortList;
+use super::slot::{At, Slot};
 use super::{Fed, Member};
 use crate::backend::{Bound, RawBuffer, RawGroup};
 use crate::device::gpu::Gpu;
@@ -22,11 +23,13 @@ pub(crate) struct Use {
     pub offset: Option<u8>,
 }
 
+pub(crate) type Uses = SmallVec<[Use; 1]>;
+
 pub(crate) struct Native {
     pub raw: RawGroup,
     pub signature: u64,
     /// Empty for an ordinary material.
-    pub uses: SmallVec<[Use; 1]>,
+    pub uses: Uses,
 }
 
 impl Native {
@@ -46,14 +49,14 @@ pub(crate) struct Request<'a> {
     pub names: Option<&'a Bindings>,
 }
 
-impl Request<'_> {
-    pub fn describe(&self, entry: &LayoutEntry, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.names.and_then(|names| names.at(self.index, entry.binding)) {
-            Some(declared) => write!(f, "{declared}"),
-            None => write!(f, "binding {} of group {} is {:?}", entry.binding, self.index, entry.ty),
-        }
-    }
+/// What fills an entry of a layout.
+enum Filling<'a> {
+    /// Per-draw uniforms of this many bytes.
+    Fed(u32),
+    Member(&'a Member),
+}
 
+impl<'a> Request<'a> {
     /// The error for a group that is not bound at all.
     #[cold]
     pub fn missing_group(&self) -> crate::Error {
@@ -75,82 +78,110 @@ impl Request<'_> {
     }
 
     #[cold]
-    fn unbound(&self, group: Subject, entry: &LayoutEntry, fix: fmt::Arguments) -> crate::Error {
-        let slot = Slot { group, describe: &|f| self.describe(entry, f) };
+    fn unbound(&self, subject: Subject, entry: &LayoutEntry, fix: fmt::Arguments) -> crate::Error {
+        let slot = Slot { label: "", at: At::Entry(self, entry) };
         let or_uniforms =
             if matches!(entry.ty, BindingType::Uniform { .. }) { ", or give the pass its `uniforms`" } else { "" };
-        error!(MissingBinding, slot.group, "{slot}, but nothing is bound to it."; "{fix}{or_uniforms}.")
+        error!(MissingBinding, subject, "{slot}, but nothing is bound to it."; "{fix}{or_uniforms}.")
     }
 
-    /// Checks the members. Returns whether they fill every entry; those that they leave open are
-    /// uniforms, which a pass can supply.
+    /// Checks what fills each entry, and then shows it to `accept`. Returns the first entry that is
+    /// left open, which is a uniform that a pass can supply.
     #[inline(always)]
-    pub fn check(&self, label: &str, members: &[Member], fed: &[Fed]) -> Result<bool> {
-        let mut complete = true;
+    fn walk(
+        &self,
+        label: &str,
+        members: &[Member],
+        fed: &[Fed],
+        mut accept: impl FnMut(&LayoutEntry, Filling),
+    ) -> Result<Option<&'a LayoutEntry>> {
+        let mut open = None;
         for (entry, &least) in self.signature.layout.entries.iter().zip(&self.signature.sizes) {
-            let slot = Slot { group: Subject("bind group", label), describe: &|f| self.describe(entry, f) };
-            let takes_uniforms = entry.ty == BindingType::Uniform { dynamic: true };
+            let slot = || Slot { label, at: At::Entry(self, entry) };
+            let takes_uniforms = || entry.ty == BindingType::Uniform { dynamic: true };
             if let Some(&Fed { len, .. }) = fed.iter().find(|fed| fed.binding == entry.binding) {
-                require!(takes_uniforms, BindingType, "uniforms", "{slot}, which is not a dynamic uniform in this pipeline.";
+                require!(takes_uniforms(), BindingType, "uniforms", "{}, which is not a dynamic uniform in this pipeline.", slot();
                     "Use uniforms made for this pipeline. Past `max_dynamic_uniform_buffers`, bind a buffer instead.");
                 require!(u64::from(len) >= least, BindingSize, "uniforms",
-                    "{slot} and takes {least} bytes, but the uniforms given have {len}."; "Use uniforms made for this pipeline.");
+                    "{} and takes {least} bytes, but the uniforms given have {len}.", slot(); "Use uniforms made for this pipeline.");
+                accept(entry, Filling::Fed(len));
             } else if let Some(member) = Member::find(members, entry.binding) {
-                member.check(self.gpu, entry.ty, least, &slot)?;
-                require!(entry.ty.is_dynamic() || !member.identity.is_dynamic(), LayoutMismatch, slot.group,
-                    "{slot} and is bound with `bind_dynamic`, but the layout takes no offset for it.";
-                    "Make its entry dynamic, or stay within `max_dynamic_uniform_buffers`.");
-                // A pass aligns an offset for the kind that its buffer was bound as.
-                let is_uniform = |ty| matches!(ty, BindingType::Uniform { .. });
-                require!(!member.identity.is_dynamic() || is_uniform(member.ty) == is_uniform(entry.ty), BindingType, slot.group,
-                    "{slot}, but `bind_dynamic` bound it as {:?}, whose offsets have another alignment.", member.ty;
-                    "Build a group for this pipeline.");
-            } else if takes_uniforms {
-                complete = false;
+                member.check(self.gpu, entry.ty, least, slot())?;
+                if member.identity.is_dynamic() {
+                    check_dynamic(member, entry, slot())?;
+                }
+                accept(entry, Filling::Member(member));
+            } else if takes_uniforms() {
+                open.get_or_insert(entry);
             } else {
                 return Err(self.left_out(label, entry));
             }
         }
-        Ok(complete)
+        Ok(open)
+    }
+
+    /// Checks the members, which may leave uniforms open.
+    pub fn check(&self, label: &str, members: &[Member]) -> Result<()> {
+        self.walk(label, members, &[], |_, _| {}).map(drop)
     }
 
     /// Checks the members and makes a native group, which reads `fed` uniforms from a chunk.
     pub fn create(&self, label: &str, members: &[Member], chunk: Option<(RawBuffer, &[Fed])>) -> Result<Native> {
-        self.check(label, members, chunk.map_or(&[], |(_, fed)| fed))?;
-        // SAFETY: they have just been checked.
-        unsafe { self.create_checked(label, members, chunk) }
+        let mut uses = SmallVec::new();
+        let raw = self.create_if_complete(label, members, chunk, &mut uses)?;
+        let raw = self.gpu.created(raw.map_err(|open| self.left_out(label, open)))?;
+        Ok(Native { raw, signature: self.signature.id, uses })
     }
 
-    /// # Safety
-    /// The members and uniforms have passed [`Request::check`].
+    /// The same with its `uses` apart, or else the first uniform that is left open. The caller counts it.
     #[inline(always)]
-    pub unsafe fn create_checked(
+    pub fn create_if_complete(
         &self,
         label: &str,
         members: &[Member],
         chunk: Option<(RawBuffer, &[Fed])>,
-    ) -> Result<Native> {
-        let layout = &self.signature.layout;
-        let (mut resources, mut uses) = (SmallVec::<[Bound; 8]>::new(), SmallVec::new());
-        let mut offsets = 0;
-        for entry in &layout.entries {
-            let fed =
-                chunk.and_then(|(buffer, fed)| Some((buffer, fed.iter().find(|fed| fed.binding == entry.binding)?)));
-            if let Some((buffer, fed)) = fed {
-                resources.push(Bound::Buffer { buffer, offset: 0, size: fed.len.into() });
-            } else if let Some(member) = Member::find(members, entry.binding) {
-                resources.push(member.bound());
-                let offset = member.identity.is_dynamic().then_some(offsets);
-                if let Some(access) = member.access(self.gpu, entry.ty) {
-                    uses.push(Use { access, offset });
+        uses: &mut Uses,
+    ) -> Result<Result<RawGroup, &'a LayoutEntry>> {
+        let (mut resources, mut offsets) = (ShortList::new(), 0);
+        let open = self.walk(
+            label,
+            members,
+            chunk.map_or(&[], |(_, fed)| fed),
+            #[inline(always)]
+            |entry, filling| {
+                match filling {
+                    Filling::Fed(len) => {
+                        let (buffer, _) = chunk.expect("uniforms are fed from a chunk");
+                        resources.push(Bound::Buffer { buffer, offset: 0, size: len.into() });
+                    }
+                    Filling::Member(member) => {
+                        resources.push(member.bound());
+                        if let Some(access) = member.access(self.gpu, entry.ty) {
+                            uses.push(Use { access, offset: member.identity.is_dynamic().then_some(offsets) });
+                        }
+                    }
                 }
-            } else {
-                return Err(self.left_out(label, entry));
-            }
-            offsets += u8::from(entry.ty.is_dynamic());
+                offsets += u8::from(entry.ty.is_dynamic());
+            },
+        )?;
+        if let Some(open) = open {
+            return Ok(Err(open));
         }
         // SAFETY: there is one resource of this device for each entry, and each suits its entry.
-        let raw = self.gpu.created(unsafe { self.gpu.backend.create_group(label, self.signature.raw, &resources) })?;
-        Ok(Native { raw, signature: self.signature.id, uses })
+        let raw = unsafe { self.gpu.backend.create_group(label, self.signature.raw, &resources) };
+        raw.map(Ok).map_err(|error| self.gpu.note_loss(error))
     }
+}
+
+/// Checks a member that was bound with `bind_dynamic`.
+fn check_dynamic(member: &Member, entry: &LayoutEntry, slot: Slot) -> Result<()> {
+    require!(entry.ty.is_dynamic(), LayoutMismatch, slot.group(),
+        "{slot} and is bound with `bind_dynamic`, but the layout takes no offset for it.";
+        "Make its entry dynamic, or stay within `max_dynamic_uniform_buffers`.");
+    // A pass aligns an offset for the kind that its buffer was bound as.
+    let is_uniform = |ty| matches!(ty, BindingType::Uniform { .. });
+    require!(is_uniform(member.ty) == is_uniform(entry.ty), BindingType, slot.group(),
+        "{slot}, but `bind_dynamic` bound it as {:?}, whose offsets have another alignment.", member.ty;
+        "Build a group for this pipeline.");
+    Ok(())
 }

@@ -19,7 +19,7 @@ impl<T: Copy> ShortList<T> {
         Self { len: 0, inline: [const { MaybeUninit::uninit() }; INLINE], spilled: Vec::new() }
     }
 
-    /// Whether [`ShortList::push`] can be called.
+    /// Whether one more item would stay on the stack.
     #[inline(always)]
     pub fn has_room(&self) -> bool {
         self.len < INLINE
@@ -27,7 +27,8 @@ impl<T: Copy> ShortList<T> {
 
     #[inline(always)]
     pub fn push(&mut self, item: T) {
-        self.inline[self.len].write(item);
+        let Some(place) = self.inline.get_mut(self.len) else { return self.insert(self.len, item) };
+        place.write(item);
         self.len += 1;
     }
 

@@ -49,7 +49,6 @@ struct Offset {
     position: Option<u8>,
 }
 
-#[derive(Default)]
 struct Slot<'e> {
     group: Option<&'e GroupInner>,
     /// The id of the signature that the pipeline has here.
@@ -62,6 +61,18 @@ struct Slot<'e> {
     offset_count: usize,
     /// While this is empty, the native offsets are all 0.
     offsets: SmallVec<[Offset; 2]>,
+}
+
+impl Slot<'_> {
+    const EMPTY: Self = Self {
+        group: None,
+        signature: UNUSED,
+        native: None,
+        listed: None,
+        native_offsets: [0; _],
+        offset_count: 0,
+        offsets: SmallVec::new_const(),
+    };
 }
 
 pub(super) struct Binder<'e> {
@@ -88,6 +99,7 @@ pub(super) struct Binder<'e> {
 
 impl<'e> Binder<'e> {
     /// `begun` says whether the native pass has begun. If not, the backend is told nothing.
+    #[inline(always)]
     pub fn new(device: &'e Device, recorder: &'e mut Recorder, begun: Result<()>, shares_scope: bool) -> Self {
         let Recorder { commands, state, sink, .. } = recorder;
         let error = begun.err();
@@ -104,7 +116,7 @@ impl<'e> Binder<'e> {
             wanted: PIPELINE | FAILED,
             unusual: 0,
             uniform_alignment: device.limits().uniform_alignment as usize,
-            slots: std::array::from_fn(|_| Slot { signature: UNUSED, ..Slot::default() }),
+            slots: [const { Slot::EMPTY }; _],
             pipeline: None,
             shares_scope,
             immediates: [0; _],
@@ -234,7 +246,7 @@ impl<'e> Binder<'e> {
                 }
                 self.pending &= !(STALE << index);
                 if slot.native != Some(plain.raw) {
-                    plain.raw.prefetch();
+                    plain.raw.prefetch::<128>();
                     slot.native = Some(plain.raw);
                     self.pending |= DIRTY << index;
                 }

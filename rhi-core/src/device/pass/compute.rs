@@ -56,6 +56,7 @@ impl ComputePass<'_> {
     binding_methods!();
 
     /// Runs `x` by `y` by `z` workgroups.
+    #[inline]
     pub fn dispatch(&mut self, x: u32, y: u32, z: u32) -> &mut Self {
         let binder = &mut self.binder;
         if !binder.flush("dispatch") {

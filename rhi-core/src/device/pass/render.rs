@@ -6,7 +6,6 @@ use std::ptr::NonNull;
 use super::binder::{Binder, Bookmark, usage_conflict};
 use super::occlusion::Occlusion;
 use super::segment::{Lent, Route, Segments};
-use super::target::Framebuffer;
 use super::{Color, RenderPassDesc, binding_methods};
 use crate::backend::{DynamicState, IndexInfo, RawBuffer};
 use crate::device::encoder::Recorder;
@@ -51,24 +50,31 @@ impl Encoder {
 
     fn begin_render(&mut self, desc: &RenderPassDesc) -> RenderPass<'_> {
         let (device, recorder) = self.parts();
-        let segments = recorder.state.require_recording().and_then(|()| {
+        let mut segments = Segments::default();
+        let described = recorder.state.require_recording().and_then(|()| {
             recorder.state.scope.clear();
-            let framebuffer = Framebuffer::new(device.gpu(), desc, &mut recorder.state.scope)?;
-            let occlusion = desc.occlusion.map(|results| Occlusion::new(device, recorder, results)).transpose()?;
-            Ok(Segments { occlusion, ..Segments::new(device.gpu(), desc.label, framebuffer) })
+            segments.framebuffer.attach(device.gpu(), desc, &mut recorder.state.scope)?;
+            segments.occlusion = desc.occlusion.map(|results| Occlusion::new(device, recorder, results)).transpose()?;
+            segments.set_up(device.gpu(), desc.label);
+            Ok(())
         });
-        RenderPass::new(device, recorder, segments)
+        RenderPass::new(device, recorder, segments, described)
     }
 }
 
 impl<'e> RenderPass<'e> {
-    /// Begins a pass, or makes one that has failed.
-    pub(super) fn new(device: &'e Device, recorder: &'e mut Recorder, segments: Result<Segments>) -> Self {
-        let (segments, begun) =
-            match segments.and_then(|mut segments| segments.begin(device, recorder).map(|()| segments)) {
-                Ok(segments) => (segments, Ok(())),
-                Err(error) => (Segments::default(), Err(error)),
-            };
+    /// Begins a pass, or makes one that has failed. It is large, so this moves it as little as it can.
+    #[inline(always)]
+    pub(super) fn new(
+        device: &'e Device,
+        recorder: &'e mut Recorder,
+        mut segments: Segments,
+        valid: Result<()>,
+    ) -> Self {
+        let begun = valid.and_then(|()| segments.begin(device, recorder));
+        if begun.is_err() {
+            segments = Segments::default();
+        }
         let mut recorder = NonNull::from(recorder);
         let mut pass = Self {
             // SAFETY: it is borrowed for `'e`, and only `with_recorder` and `reattach` use the pointer again.

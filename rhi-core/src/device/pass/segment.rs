@@ -79,10 +79,11 @@ pub(super) struct Segments {
 }
 
 impl Segments {
-    pub fn new(gpu: &Gpu, label: &str, framebuffer: Framebuffer) -> Self {
+    /// Names them and chooses their route, once they have their attachments.
+    pub fn set_up(&mut self, gpu: &Gpu, label: &str) {
         // An integrated GPU may draw in tiles, and so may whatever lies under a managed backend.
         let stores_are_dear = gpu.properties.managed || gpu.properties.adapter.kind == AdapterKind::Integrated;
-        Self { label: label.into(), taped: stores_are_dear && framebuffer.has_ending(), framebuffer, ..Self::default() }
+        (self.label, self.taped) = (label.into(), stores_are_dear && self.framebuffer.has_ending());
     }
 
     /// Starts the next one. The recorder is recording, outside any pass.
@@ -112,7 +113,11 @@ impl Segments {
             occlusion: self.occlusion.as_ref().map(|occlusion| occlusion.pool),
             timestamps: recorder.state.time_pass(device, &self.label, &mut self.timed)?,
         };
-        let framebuffer = self.framebuffer.segment(self.resumed, matches!(start, Start::AfterBody { is_last: true }));
+        let (is_last, segment) = (matches!(start, Start::AfterBody { is_last: true }), &mut None);
+        let framebuffer = match self.resumed || !is_last && self.framebuffer.has_ending() {
+            true => segment.insert(self.framebuffer.segment(self.resumed, is_last)),
+            false => &self.framebuffer,
+        };
         let may_step_back = matches!(start, Start::BeforeBody);
         // SAFETY: the list is recording outside any pass, and the attachments have been checked.
         unsafe { recorder.commands.begin_pass(&PassInfo { queries, may_step_back, ..framebuffer.info(&self.label) }) };
@@ -185,7 +190,9 @@ impl Segments {
             }
             // An interrupted pass loads even a transient attachment when it resumes. A managed backend
             // zeroes those itself, which is sound because it holds them as unwritten between submissions.
-            if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed) {
+            if self.framebuffer.discards()
+                && let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed)
+            {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
                 recorder.commands.begin_pass(&discarded.info("zero discarded"));
                 recorder.commands.end_pass();

@@ -74,12 +74,14 @@ impl RenderPass<'_> {
         // The attachments may be dropped already, and `interrupt` can let a part's list outlive the pass.
         recorder.state.share_ticket(state);
         recorder.state.scope.clone_from(&state.scope);
-        let segments = Segments {
+        let mut segments = Segments {
             occlusion: whole.occlusion.as_ref().map(|whole| whole.share(device, &mut recorder.state)).transpose()?,
             is_part: true,
-            ..Segments::new(device.gpu(), &whole.label, whole.framebuffer.segment(true, false))
+            framebuffer: whole.framebuffer.segment(true, false),
+            ..Segments::default()
         };
-        let mut part = RenderPass::new(device, recorder, Ok(segments));
+        segments.set_up(device.gpu(), &whole.label);
+        let mut part = RenderPass::new(device, recorder, segments, Ok(()));
         part.dynamic = self.dynamic;
         part.restore_dynamic_state();
         Ok(part)

@@ -38,24 +38,26 @@ struct Checker<'a> {
     subject: Subject<'a>,
     scope: &'a mut Scope,
     first: Option<Extent>,
-    transient: SmallVec<[RawView; 2]>,
+    transient: &'a mut SmallVec<[RawView; 2]>,
 }
 
 impl Framebuffer {
-    /// Checks a description, and adds its attachments to `scope`.
-    pub fn new(gpu: &Gpu, desc: &RenderPassDesc, scope: &mut Scope) -> Result<Self> {
+    /// Checks a description, adds its attachments to `scope`, and takes them. It has none so far.
+    pub fn attach(&mut self, gpu: &Gpu, desc: &RenderPassDesc, scope: &mut Scope) -> Result<()> {
         let subject = Subject("render pass", desc.label);
-        let mut checker = Checker { gpu, subject, scope, first: None, transient: SmallVec::new() };
-        let colors = without_trailing_gaps(&desc.colors).iter();
-        let colors = colors.map(|color| color.as_ref().map(|color| checker.color(color)).transpose());
-        let colors: SmallVec<_> = colors.collect::<Result<_>>()?;
-        let depth_stencil =
-            desc.depth_stencil.as_ref().map(|attachment| checker.depth_stencil(attachment)).transpose()?;
+        let mut checker = Checker { gpu, subject, scope, first: None, transient: &mut self.transient };
+        for color in without_trailing_gaps(&desc.colors) {
+            self.colors.push(color.as_ref().map(|color| checker.color(color)).transpose()?);
+        }
+        if let Some(attachment) = &desc.depth_stencil {
+            self.depth_stencil = Some(checker.depth_stencil(attachment)?);
+        }
         require!(checker.first.is_some(), InvalidAttachment, subject, "it has no attachment."; "Add one with `color` or `depth`.");
         let (size, samples) = checker.first.unwrap_or_default();
-        let formats = colors.iter().map(|color: &Option<ColorInfo>| color.map(|color| color.format));
-        let targets = Targets::new(gpu, subject, formats, depth_stencil.map(|info| info.format), samples)?;
-        Ok(Self { size, targets, colors, depth_stencil, transient: checker.transient })
+        let formats = self.colors.iter().map(|color| color.as_ref().map(|color| color.format));
+        self.targets = Targets::new(gpu, subject, formats, self.depth_stencil.map(|info| info.format), samples)?;
+        self.size = size;
+        Ok(())
     }
 
     pub fn info<'a>(&'a self, label: &'a str) -> PassInfo<'a> {
@@ -93,7 +95,14 @@ impl Framebuffer {
 
     /// Whether the last native pass ends in another way than the ones before it.
     pub fn has_ending(&self) -> bool {
-        self.resolves() || self.discarded(true).is_some()
+        self.resolves() || self.discards()
+    }
+
+    pub fn discards(&self) -> bool {
+        let stores = |info: &DepthStencilInfo| {
+            info.depth.is_none_or(|ops| ops.store) && info.stencil.is_none_or(|ops| ops.store)
+        };
+        !(self.colors.iter().flatten().all(|color| color.ops.store) && self.depth_stencil.iter().all(stores))
     }
 
     /// The attachments of one native pass: only the first clears, and only the last resolves and discards.
@@ -279,14 +288,13 @@ fn ops<T: Default>(target: Target, clear: Option<T>, store: bool) -> Ops<T> {
 /// Whether `format` can be cleared to these values.
 fn holds(format: Format, channels: [f64; 4]) -> bool {
     channels.into_iter().zip(0..format.channels()).all(|(value, channel)| {
-        let bits = match format {
-            Format::Rgb10a2Uint => [10, 10, 10, 2][channel as usize],
-            _ => format.block_bytes() * 8 / format.channels(),
+        let count = || match format {
+            Format::Rgb10a2Uint => [1024.0, 1024.0, 1024.0, 4.0][channel as usize],
+            _ => f64::from(format.block_bytes() * 8 / format.channels()).exp2(),
         };
-        let count = f64::from(bits).exp2();
         match format.encoding() {
-            Encoding::Uint => value.fract() == 0.0 && (0.0..count).contains(&value),
-            Encoding::Sint => value.fract() == 0.0 && (-count / 2.0..count / 2.0).contains(&value),
+            Encoding::Uint => value.fract() == 0.0 && (0.0..count()).contains(&value),
+            Encoding::Sint => value.fract() == 0.0 && (-count() / 2.0..count() / 2.0).contains(&value),
             _ => (value as f32).is_finite(),
         }
     }) && channels.iter().all(|value| value.is_finite())

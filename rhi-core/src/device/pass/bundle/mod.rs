@@ -86,7 +86,7 @@ impl RenderBundle {
         }
         let framebuffer = Framebuffer::unattached(targets.unwrap_or_default());
         let segments = Segments { taped: true, deferred: Some(Vec::new()), framebuffer, ..Segments::default() };
-        let mut pass = RenderPass::new(device, recorder, Ok(segments));
+        let mut pass = RenderPass::new(device, recorder, segments, Ok(()));
         calls.iter().for_each(|call| call.make(&mut pass));
         // Only the binder ends, so no native pass is recorded.
         pass.binder.end();
