@@ -59,8 +59,8 @@ pub async fn backend_async(options: &Options) -> Result<Box<dyn Backend>> {
     let desc = wgpu::DeviceDescriptor {
         required_features: adapter.features() & capabilities::wanted_features(),
         required_limits: adapter.limits(),
-        // wgpu's own blocks reach 256 MiB, and the driver stalls every thread while it clears a new one.
-        memory_hints: wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 32 << 20..64 << 20 },
+        // By default blocks reach 256 MiB, not 64, and the driver stalls every thread while it clears a new one.
+        memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };
     let (device, queue) = request_device(&adapter, &desc).await.map_err(|error| {
