@@ -118,6 +118,17 @@ impl Buffer {
         Self { raw, host: Host::None, shared: true.into() }
     }
 
+    /// Natively the handle's word is the address of wgpu's own object, for the core to prefetch.
+    pub fn into_handle(self) -> RawBuffer {
+        // SAFETY: only the address is taken.
+        #[cfg(not(target_family = "wasm"))]
+        let word =
+            unsafe { self.raw.as_core() }.map_or(0, |core| std::sync::Arc::as_ptr(&core).expose_provenance() as u64);
+        #[cfg(target_family = "wasm")]
+        let word = 0;
+        RawBuffer::new(word, self)
+    }
+
     /// Gives other code a reference of its own.
     pub fn share(&self) -> wgpu::Buffer {
         self.shared.store(true, Relaxed);

@@ -17,6 +17,7 @@ use crate::faults::Faults;
 use crate::group::Layout;
 use crate::pipeline::Pipeline;
 use crate::queue::Queue;
+use crate::retired::Retired;
 use crate::surface::Surface;
 use crate::texture::{Texture, View};
 use crate::transfer::Copier;
@@ -33,6 +34,9 @@ pub(crate) struct Gpu {
     pub context: Context,
     pub queue: Queue,
     copier: Arc<Copier>,
+    retired: Retired,
+    #[cfg(not(target_family = "wasm"))]
+    fronts: crate::fronts::Fronts,
     pipeline_cache: std::sync::OnceLock<wgpu::PipelineCache>,
     instance: wgpu::Instance,
     adapter: wgpu::Adapter,
@@ -56,7 +60,19 @@ impl Gpu {
         let copier = Arc::new(Copier::new(&context)?);
         let gained = opengl::state::prepare_device(&context.device);
         let features = capabilities::features(&adapter, &context.device) | gained;
-        Ok(Self { context, queue, copier, pipeline_cache: Default::default(), instance, adapter, info, features })
+        Ok(Self {
+            context,
+            queue,
+            copier,
+            retired: Retired::default(),
+            #[cfg(not(target_family = "wasm"))]
+            fronts: Default::default(),
+            pipeline_cache: Default::default(),
+            instance,
+            adapter,
+            info,
+            features,
+        })
     }
 }
 
@@ -86,7 +102,11 @@ unsafe impl Backend for Gpu {
     }
 
     unsafe fn create_buffer(&self, info: &BufferInfo) -> Result<RawBuffer> {
-        Buffer::new(&self.context, info).map(handle)
+        #[cfg(not(target_family = "wasm"))]
+        if info.memory == rhi_core::backend::Memory::Device {
+            return Buffer::new(&self.fronts.next(&self.context), info).map(Buffer::into_handle);
+        }
+        Buffer::new(&self.context, info).map(Buffer::into_handle)
     }
 
     unsafe fn mapped(&self, buffer: RawBuffer) -> Result<NonNull<u8>> {
@@ -113,6 +133,8 @@ unsafe impl Backend for Gpu {
     }
 
     unsafe fn create_group(&self, label: &str, layout: RawLayout, resources: &[Bound]) -> Result<RawGroup> {
+        let _turn = self.context.faults.turn();
+        self.retired.free_one();
         // SAFETY: the core's handles are this backend's, and alive.
         unsafe { Layout::of(layout).create_group(&self.context, label, resources) }
     }
@@ -147,6 +169,9 @@ unsafe impl Backend for Gpu {
 
     unsafe fn destroy(&self, object: Object) {
         let _turn = self.context.faults.turn();
+        if !matches!(object, Object::Group(_)) {
+            self.retired.clear();
+        }
         // SAFETY: each type is the one that its kind is made with above, and the core destroys once.
         unsafe {
             match object {
@@ -156,7 +181,7 @@ unsafe impl Backend for Gpu {
                 Object::View(raw) => drop(raw.take::<View>()),
                 Object::Sampler(raw) => drop(raw.take::<wgpu::Sampler>()),
                 Object::Layout(raw) => drop(raw.take::<Layout>()),
-                Object::Group(raw) => drop(crate::group::handle::take(raw)),
+                Object::Group(raw) => self.retired.add(raw),
                 Object::Queries(raw) => drop(raw.take::<wgpu::QuerySet>()),
                 Object::Bundle(raw) => drop(raw.take::<wgpu::RenderBundle>()),
                 Object::Pipeline(raw) => drop(raw.take::<Pipeline>()),
@@ -169,8 +194,9 @@ unsafe impl Backend for Gpu {
     }
 
     unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
+        let _turn = self.context.faults.turn();
         // SAFETY: the same contract.
-        unsafe { self.queue.submit(serial, lists, host) }
+        unsafe { self.queue.submit(serial, lists, host) }.inspect(|()| self.retired.age(serial))
     }
 
     fn wait(&self, serial: u64) -> Result<u64> {

@@ -68,6 +68,9 @@ pub(crate) mod handle {
 
     use super::*;
 
+    /// The size of what the word points to.
+    pub const BYTES: usize = size_of::<wgpu::wgc::binding_model::BindGroup>();
+
     pub fn new(group: wgpu::BindGroup) -> Result<RawGroup> {
         let core =
             group.as_core().ok_or_else(|| crate::faults::refused("bind group", "", "its backend is a custom one."))?;
@@ -94,6 +97,8 @@ pub(crate) mod handle {
 #[cfg(target_family = "wasm")]
 pub(crate) mod handle {
     use super::*;
+
+    pub const BYTES: usize = 0;
 
     pub fn new(group: wgpu::BindGroup) -> Result<RawGroup> {
         Ok(Raw::new(0, group))

@@ -107,7 +107,7 @@ pub fn import_buffer(device: &Device, buffer: &wgpu::Buffer, label: &str) -> Res
         return Err(Error::new(Rule::MissingUsage, CALL, problem, "Make it with COPY_SRC and COPY_DST."));
     }
     let desc = BufferDesc::new(BufferUsage::all().iter().filter(has).collect()).label(label);
-    let wrap = || Raw::new(0, crate::buffer::Buffer::shared(buffer.clone()));
+    let wrap = || crate::buffer::Buffer::shared(buffer.clone()).into_handle();
     // SAFETY: `desc` is read from the buffer, and wgpu zeroes what has not been written.
     unsafe { native::wrap_buffer(device, desc, buffer.size(), wrap) }
 }

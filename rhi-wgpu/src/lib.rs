@@ -53,6 +53,8 @@ mod commands;
 mod convert;
 mod device;
 mod faults;
+#[cfg(not(target_family = "wasm"))]
+mod fronts;
 mod group;
 mod instance;
 pub mod interop;
@@ -63,6 +65,7 @@ mod pinned;
 mod pipeline;
 mod pipeline_cache;
 mod queue;
+mod retired;
 mod sampler;
 mod shader;
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]

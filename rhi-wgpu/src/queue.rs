@@ -53,9 +53,8 @@ impl Queue {
     }
 
     /// # Safety
-    /// As for [`Backend::submit`](rhi_core::backend::Backend::submit).
+    /// As for [`Backend::submit`](rhi_core::backend::Backend::submit), and it is the caller's [turn](Faults::turn).
     pub unsafe fn submit(&self, serial: u64, lists: &mut [&mut dyn Commands], host: &[HostUse]) -> Result<()> {
-        let _turn = self.faults.turn();
         let finished: Finished = lists
             .iter_mut()
             .map(|list| (&mut **list as &mut dyn Any).downcast_mut::<List>().and_then(List::take_finished))

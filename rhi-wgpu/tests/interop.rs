@@ -145,6 +145,25 @@ fn imports_keep_their_contents_take_the_rhis_writes_and_stay_their_owners() -> R
 }
 
 #[test]
+fn a_dropped_group_keeps_no_dropped_import_alive() -> Result<()> {
+    let owner = Owner::new();
+    let device = owner.adopted()?;
+    let source = "@group(0) @binding(0) var<storage, read_write> word: u32; @compute @workgroup_size(1) fn set_it() { word = 1; }";
+    let pipeline = device.compute_pipeline(&ComputePipelineDesc::new(&device.shader(source)?))?;
+    let theirs = owner.buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST, 4);
+    // SAFETY: only its count of references is read.
+    let watched = Arc::downgrade(&unsafe { theirs.as_core() }.unwrap());
+    let imported = import_buffer(&device, &theirs, "")?;
+    let group = pipeline.group(0).bind("word", &imported).build()?;
+    drop((theirs, imported));
+    assert_ne!(watched.strong_count(), 0);
+    drop(group);
+    device.flush()?.wait()?;
+    assert_eq!(watched.strong_count(), 0);
+    Ok(())
+}
+
+#[test]
 fn what_an_import_cannot_do_is_refused_by_the_core() -> Result<()> {
     let (owner, stranger) = (Owner::new(), Owner::new());
     let device = owner.adopted()?;
