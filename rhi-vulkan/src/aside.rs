@@ -6,7 +6,7 @@
 //! - Resources are exclusive to one family. A new one belongs to the first that uses it. The last
 //!   copy releases it, and the main queue acquires it with the same barrier, in a submission that is
 //!   made after the host has seen the release complete.
-//! - Upload buffers go back and forth between the families, so they are shared by both.
+//! - Staging buffers go back and forth between the families, so they are shared by both.
 //! - A barrier's scopes take in the other submissions of its queue. So the first copy's change of
 //!   layout comes before all copies, and the release after them. The copies do not overlap.
 //! - A transfer queue may copy only multiples of its granularity, so only a family whose granularity

@@ -28,16 +28,12 @@ impl Buffer {
         if size > most {
             return Err(call.out_of_memory(format_args!("it needs {size} bytes, and one buffer holds {most}.")));
         }
-        let copies = match info.memory {
-            Memory::Device => vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST,
-            Memory::Upload | Memory::Stream => vk::BufferUsageFlags::TRANSFER_SRC,
-            Memory::Readback => vk::BufferUsageFlags::TRANSFER_DST,
-        };
+        let copies = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         let mut create =
             vk::BufferCreateInfo::default().size(info.size).usage(convert::buffer_usage(info.usage) | copies);
-        // Either queue may read a pooled upload buffer.
+        // Either queue may read pooled staging, which serves uploads and readbacks alike.
         let families = gpu.adapter.transfer_family.map(|transfer| [gpu.adapter.family, transfer]);
-        if let (Some(families), Memory::Upload) = (&families, info.memory) {
+        if let (Some(families), Memory::Upload | Memory::Readback) = (&families, info.memory) {
             create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
         }
         // SAFETY: the size is within the limits, the memory meets the buffer's requirements, and no
@@ -72,4 +68,21 @@ impl Buffer {
         unsafe { gpu.raw.destroy_buffer(self.raw, None) };
         gpu.heaps.free(self.allocation);
     }
+}
+
+#[test]
+fn uploads_and_readbacks_that_each_fill_the_budget_share_their_staging() -> Result<()> {
+    const BUDGET: u64 = 8 << 20;
+    let device = crate::open(&rhi_core::Options::default().staging_budget(BUDGET))?;
+    let buffer = device.buffer(rhi_core::BufferUsage::empty(), BUDGET)?;
+    let round_trip = |byte: u8| {
+        let (bytes, mut encoder) = (vec![byte; BUDGET as usize], device.encoder());
+        encoder.write_buffer(&buffer, 0, &bytes)?;
+        device.submit(encoder)?.wait()?;
+        assert!(buffer.read().wait()? == bytes);
+        device.flush()?.wait().map(|()| device.statistics().objects_created)
+    };
+    round_trip(1)?;
+    assert_eq!(round_trip(2)?, round_trip(3)?);
+    Ok(())
 }

@@ -39,6 +39,8 @@ const MAX_INLINE_WRITE: u32 = 4096;
 /// Each copy from system memory waits for a round trip over the bus, which outweighs a small one's
 /// bytes. A stream lies in video memory, but the host may reach only a little of that.
 const MAX_STREAM_WRITE: u32 = 64 << 10;
+/// Staging this large may need a new block, which takes far longer than a transfer through it.
+const TWO_WAY_FROM: u64 = 1 << 20;
 
 /// A native device that is destroyed when dropped.
 pub struct OwnedDevice(ash::Device);
@@ -115,6 +117,7 @@ unsafe impl Backend for Vulkan {
             Properties::new(adapter.info.clone(), features, adapter.limits(), |format| formats.caps(format));
         properties.max_inline_write = MAX_INLINE_WRITE;
         properties.max_stream_write = MAX_STREAM_WRITE;
+        properties.two_way_staging_from = Some(TWO_WAY_FROM);
         properties.timestamp_period = adapter.native_limits.timestamp_period.into();
         properties.transfer_queue = self.transfers.is_some();
         properties.pipeline_cache_key = Some(PipelineCache::key(&self.gpu));

@@ -57,7 +57,7 @@ impl Heaps {
             buffer_device_address: false,
             // Blocks double, so a small program stays small. They stop at 64 MiB because the driver
             // stalls every thread while it clears a new one: 2.4 ms for 256 MiB on an H100.
-            allocation_sizes: AllocationSizes::new(8 * MIB, 4 * MIB)
+            allocation_sizes: AllocationSizes::new(8 * MIB, 8 * MIB)
                 .with_max_device_memblock_size(LARGEST_BLOCK)
                 .with_max_host_memblock_size(LARGEST_BLOCK),
         };
