@@ -102,8 +102,8 @@ impl Queue {
         }
         // SAFETY: the semaphore is this device's timeline.
         let serial = WAIT.check(unsafe { self.gpu.raw.get_semaphore_counter_value(self.timeline) })?;
-        // Some drivers show a lost device as a timeline that has run to its end.
-        if serial == u64::MAX {
+        // Some drivers show a lost device as a timeline that has run to its end, and a wait on one may succeed early.
+        if serial == u64::MAX || serial < least {
             return Err(WAIT.failed(vk::Result::ERROR_DEVICE_LOST));
         }
         self.retire_fences(serial)?;

@@ -76,7 +76,7 @@ impl Gpu {
     }
 }
 
-/// wgpu's objects are not single words, so each lives wholly in the handle's box.
+/// For an object that lives wholly in the handle's box.
 fn handle<K, T: Send + Sync + 'static>(object: T) -> Raw<K> {
     Raw::new(0, object)
 }

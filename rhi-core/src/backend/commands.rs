@@ -60,7 +60,7 @@ pub trait Commands: Any + Send {
     /// Copies between buffers and textures.
     unsafe fn copy(&mut self, copy: &CopyInfo);
 
-    /// Copies a sampled texture of the configured size and format to the acquired image of a surface.
+    /// Copies a sampled texture to the acquired image of a surface, which was renewed with its size and format.
     /// A list does this at most once, and is then the only one in its submission that does.
     unsafe fn copy_to_surface(&mut self, texture: RawTexture, surface: RawSurface);
 

@@ -161,8 +161,8 @@ pub unsafe trait Backend: Any + Send + Sync {
     /// With `renew` it first forgets any acquired image and makes new ones, once the work that uses
     /// the old ones is done. The first call has it, and so does the next after any call on the way to
     /// a present has failed or said [`SurfaceStatus::Outdated`]. Each list that copies to the surface
-    /// is then submitted or reset. Without `renew` no image is acquired, and a surface that was too
-    /// hidden to get images is outdated.
+    /// is then submitted or reset. Without `renew` the surface holds no acquired image, and one that
+    /// was too hidden to get images is outdated.
     unsafe fn acquire(&self, surface: RawSurface, renew: Option<&SurfaceInfo>) -> Result<SurfaceStatus>;
 
     /// Shows the acquired image, once one [copy](Commands::copy_to_surface) to it has been submitted.
