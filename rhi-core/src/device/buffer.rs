@@ -21,17 +21,23 @@ use crate::{BufferUsage, Error, Result};
 pub struct BufferDesc<'a> {
     pub(super) label: &'a str,
     usage: BufferUsage,
+    holder: Holder,
 }
 
 impl<'a> BufferDesc<'a> {
     /// A buffer for `usage`, which may be empty if the buffer is only copied.
     pub fn new(usage: BufferUsage) -> Self {
-        Self { label: "", usage }
+        Self { label: "", usage, holder: Holder::Buffer }
     }
 
     /// Names it in errors and debuggers.
     pub fn label(self, label: &'a str) -> Self {
         Self { label, ..self }
+    }
+
+    /// Counts it as the device's memory, not the user's.
+    pub(super) fn scratch(self) -> Self {
+        Self { holder: Holder::Scratch, ..self }
     }
 }
 
@@ -73,6 +79,7 @@ pub(crate) struct BufferInner {
     pub size: u64,
     pub device: u64,
     pub usage: BufferUsage,
+    pub holder: Holder,
     pub id: u64,
     pub label: Box<str>,
 }
@@ -102,7 +109,7 @@ fn padded(size: u64) -> u64 {
 
 impl Release for BufferInner {
     unsafe fn release(&mut self, gpu: &Gpu) {
-        gpu.gauges.free(Holder::Buffer, &self.label, self.size);
+        gpu.gauges.free(self.holder, &self.label, self.size);
         // SAFETY: the caller's promise.
         unsafe { gpu.destroy(self.raw) };
     }
@@ -134,7 +141,7 @@ impl Device {
     }
 
     /// A buffer that holds anything, so it must not reach a user before it is set up.
-    pub(super) fn unset_buffer(&self, BufferDesc { label, usage }: BufferDesc, size: u64) -> Result<Buffer> {
+    pub(super) fn unset_buffer(&self, BufferDesc { label, usage, holder }: BufferDesc, size: u64) -> Result<Buffer> {
         let (gpu, subject) = (self.gpu(), Subject("create buffer", label));
         within(subject, "its size", size, "max_buffer_size", gpu.limits().max_buffer_size / 4 * 4)?;
         let usage = usage & BufferUsage::all();
@@ -143,15 +150,20 @@ impl Device {
         let info = BufferInfo { label, size: padded(size), usage: native, memory: Memory::Device };
         // SAFETY: the size is a multiple of 4, not 0, and within the limit.
         let raw = self.allocate(subject, || unsafe { gpu.backend.create_buffer(&info) })?;
-        Ok(self.buffer_over(raw, BufferDesc { label, usage }, size))
+        Ok(self.buffer_over(raw, BufferDesc { label, usage, holder }, size))
     }
 
     /// Takes over a native buffer of this device that has this usage and size.
-    pub(super) fn buffer_over(&self, raw: RawBuffer, BufferDesc { label, usage }: BufferDesc, size: u64) -> Buffer {
+    pub(super) fn buffer_over(
+        &self,
+        raw: RawBuffer,
+        BufferDesc { label, usage, holder }: BufferDesc,
+        size: u64,
+    ) -> Buffer {
         let gpu = self.gpu();
-        gpu.gauges.hold(Holder::Buffer, label, size);
+        gpu.gauges.hold(holder, label, size);
         let owner = Owner::new(self);
-        let inner = BufferInner { raw, size, device: gpu.id, usage, id: owner.id, label: label.into() };
+        let inner = BufferInner { raw, size, device: gpu.id, usage, holder, id: owner.id, label: label.into() };
         let hot = HotBuffer { raw, size, tag: HotBuffer::tag(gpu.id, usage) };
         Buffer { inner: Shared::new(gpu, inner), owner, hot }
     }

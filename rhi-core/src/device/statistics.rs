@@ -58,7 +58,7 @@ pub struct Statistics {
     pub texture_bytes: u64,
     /// Bytes of staging memory and per-draw uniforms, in use or pooled.
     pub staging_bytes: u64,
-    /// Bytes that encoders keep for checked indirect arguments and for queries.
+    /// Bytes that the device keeps for checked indirect arguments, for queries and for zeroing textures.
     pub scratch_bytes: u64,
     /// Encoders that are recording, parked or running. Each delays the freeing of whatever is
     /// dropped after it opens.
@@ -80,10 +80,12 @@ pub struct LabelMemory {
 }
 
 /// A kind of resource that holds memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Holder {
     Buffer,
     Texture,
+    /// A buffer of the device's own, which only some backends need.
+    Scratch,
 }
 
 #[derive(Default)]
@@ -94,7 +96,7 @@ pub(crate) struct Gauges {
     held: Mutex<Held>,
 }
 
-/// Bytes for each [`Holder`].
+/// Bytes of buffers, and of textures.
 #[derive(Default)]
 struct Held {
     total: [u64; 2],
@@ -105,7 +107,9 @@ struct Held {
 impl Gauges {
     /// Counts the memory of a new resource.
     pub fn hold(&self, holder: Holder, label: &str, bytes: u64) {
-        if bytes != 0 {
+        if let Holder::Scratch = holder {
+            self.scratch_bytes.fetch_add(bytes, Relaxed);
+        } else if bytes != 0 {
             let mut held = self.held.lock();
             held.total[holder as usize] += bytes;
             held.by_label.entry_ref(label).or_default()[holder as usize] += bytes;
@@ -114,6 +118,10 @@ impl Gauges {
 
     /// Undoes one call of [`Gauges::hold`].
     pub fn free(&self, holder: Holder, label: &str, bytes: u64) {
+        if let Holder::Scratch = holder {
+            self.scratch_bytes.fetch_sub(bytes, Relaxed);
+            return;
+        }
         let mut held = self.held.lock();
         held.total[holder as usize] -= bytes;
         if let Some(of_label) = held.by_label.get_mut(label) {

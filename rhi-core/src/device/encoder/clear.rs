@@ -106,7 +106,7 @@ impl Device {
         if let Some(zeros) = self.0.zeros.get() {
             return Ok(zeros);
         }
-        let buffer = self.buffer(BufferDesc::new(BufferUsage::empty()).label("zeros"), ZEROS)?;
+        let buffer = self.buffer(BufferDesc::new(BufferUsage::empty()).label("zeros").scratch(), ZEROS)?;
         Ok(self.0.zeros.get_or_init(|| buffer.inner))
     }
 }
