@@ -168,14 +168,28 @@ fn a_full_group_cache_lets_single_use_groups_go_and_keeps_those_that_return() ->
 }
 
 #[test]
-fn refused_groups_do_not_fill_the_cache() -> Result<()> {
+fn refused_groups_neither_fill_nor_empty_the_cache() -> Result<()> {
     let device = Device::new(Box::new(Null::default()), &Options::default())?;
     let pipeline = device.compute_pipeline(&ComputePipelineDesc::new(&device.shader(ADD)?))?;
     let buffer = device.buffer(BufferUsage::STORAGE, 256 << 16)?;
     let group = |start: u64| pipeline.group(0).bind("sum", buffer.slice(start..start + 4)).build();
-    assert!((0..20_000).all(|index| group(index * 256 + 1).is_err_and(|error| error.rule() == Rule::Misaligned)));
-    let groups = || (0..1000).map(|index| group(index * 256)).collect::<Result<Vec<_>>>();
-    assert_eq!(groups()?, groups()?);
+    let refuse_many = || (0..40_000).all(|index| group(index * 256 + 1).is_err_and(|it| it.rule() == Rule::Misaligned));
+    let groups = |count| (0..count).map(|index| group(index * 256)).collect::<Result<Vec<_>>>();
+    assert!(refuse_many());
+    assert_eq!(groups(1000)?, groups(1000)?);
+    groups(16_384)?;
+    assert!(refuse_many());
+    assert_eq!(device.statistics().cached_groups, 16_383);
+    Ok(())
+}
+
+#[test]
+fn what_zeroes_a_compressed_texture_is_not_counted_as_a_users_buffer() -> Result<()> {
+    let Rig { device, .. } = Rig::new()?;
+    drop(device.texture(&TextureDesc::new(Format::Bc1RgbaUnorm, 8, 8))?);
+    device.flush()?.wait()?;
+    let Statistics { buffer_bytes, scratch_bytes, .. } = device.statistics();
+    assert_eq!((buffer_bytes, device.memory_by_label(), scratch_bytes), (0, vec![], 1 << 20));
     Ok(())
 }
 

@@ -4,9 +4,9 @@
 //! on a free list, and the next group overwrites it. So making a group is a pop and one native
 //! call, no pool can fragment, and the pools stop growing at the most groups ever alive at once.
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use rhi_core::Result;
-use rhi_core::backend::{Bound, BriefLock, LayoutInfo};
+use rhi_core::backend::{Bound, BriefLock, LayoutInfo, RawGroup};
 use smallvec::SmallVec;
 
 use crate::convert::{self, native};
@@ -39,6 +39,12 @@ struct Sets {
     free: Vec<vk::DescriptorSet>,
     pools: Vec<vk::DescriptorPool>,
     total: usize,
+}
+
+/// Starts loading the set that the next group overwrites, which has gone cold since it was last used.
+#[inline]
+fn prefetch(set: vk::DescriptorSet) {
+    RawGroup::new(set.as_raw(), ()).prefetch::<192>();
 }
 
 impl Layout {
@@ -90,19 +96,24 @@ impl Layout {
     /// There is one live resource of the right type for each entry.
     #[inline]
     pub unsafe fn create_group(&self, gpu: &Gpu, label: &str, resources: &[Bound]) -> Result<vk::DescriptorSet> {
-        let free = self.sets.lock().free.pop();
+        let mut sets = self.sets.lock();
+        let free = sets.free.pop();
+        sets.free.last().copied().into_iter().for_each(prefetch);
+        drop(sets);
         let set = free.map_or_else(|| self.grow(gpu, Call("bind group", label)), Ok)?;
         let image = vk::DescriptorImageInfo::default();
         let mut descriptors = SmallVec::<[Descriptor; 32]>::new();
-        descriptors.extend(resources.iter().map(|resource| match *resource {
-            Bound::Buffer { buffer, offset, size } => {
-                Descriptor { buffer: vk::DescriptorBufferInfo { buffer: native(buffer), offset, range: size } }
-            }
-            Bound::View(view) => {
-                Descriptor { image: image.image_view(native(view)).image_layout(vk::ImageLayout::GENERAL) }
-            }
-            Bound::Sampler(sampler) => Descriptor { image: image.sampler(native(sampler)) },
-        }));
+        for resource in resources {
+            descriptors.push(match *resource {
+                Bound::Buffer { buffer, offset, size } => {
+                    Descriptor { buffer: vk::DescriptorBufferInfo { buffer: native(buffer), offset, range: size } }
+                }
+                Bound::View(view) => {
+                    Descriptor { image: image.image_view(native(view)).image_layout(vk::ImageLayout::GENERAL) }
+                }
+                Bound::Sampler(sampler) => Descriptor { image: image.sampler(native(sampler)) },
+            });
+        }
         // SAFETY: a free set is used by no work and no thread, and the array is as the template says.
         unsafe {
             gpu.raw.update_descriptor_set_with_template(set, self.template, descriptors.as_ptr().cast());
@@ -114,6 +125,7 @@ impl Layout {
     /// Takes back a set that no unfinished work uses.
     #[inline]
     pub fn recycle(&self, set: vk::DescriptorSet) {
+        prefetch(set);
         self.sets.lock().free.push(set);
     }
 

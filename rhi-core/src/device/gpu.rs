@@ -1,7 +1,7 @@
 //! The backend and the facts about it that every object needs, even after its device is dropped.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -28,6 +28,8 @@ pub(crate) struct Gpu {
     pub properties: Properties,
     pub check_policy: CheckPolicy,
     pub graveyard: BriefLock<Graveyard>,
+    /// Written under the graveyard's lock, so that freeing need not take that while no ticket is out.
+    pub has_tickets_out: AtomicBool,
     pub spare_groups: Spares<GroupInner>,
     pub layouts: Mutex<Layouts>,
     pub gauges: Gauges,
@@ -65,6 +67,7 @@ impl Gpu {
             backend,
             properties,
             graveyard: BriefLock::default(),
+            has_tickets_out: AtomicBool::new(false),
             spare_groups: Spares::default(),
             layouts: Mutex::default(),
             gauges: Gauges::default(),

@@ -287,15 +287,16 @@ impl Graveyard {
 
 impl Gpu {
     fn bury(&self, grave: Grave) {
-        let mut graveyard = self.graveyard.lock();
-        if graveyard.out.is_empty() {
-            drop(graveyard);
-            // SAFETY: no reference is left, and no encoder is recording or running.
-            unsafe { (grave.free)(grave.node, self) };
-        } else {
-            let first_unaware = graveyard.next_ticket;
-            graveyard.graves.push_back((first_unaware, grave));
+        // An encoder that was shown the object took its ticket before that reference went.
+        if self.has_tickets_out.load(Ordering::Acquire) {
+            let mut graveyard = self.graveyard.lock();
+            if !graveyard.out.is_empty() {
+                let first_unaware = graveyard.next_ticket;
+                return graveyard.graves.push_back((first_unaware, grave));
+            }
         }
+        // SAFETY: no reference is left, and no encoder that has seen it is recording or running.
+        unsafe { (grave.free)(grave.node, self) };
     }
 }
 
@@ -311,6 +312,7 @@ impl Ticket {
         let number = graveyard.next_ticket;
         graveyard.next_ticket += 1;
         graveyard.out.push_back(number);
+        gpu.has_tickets_out.store(true, Ordering::Release);
         Self { number, gpu: gpu.clone() }
     }
 
@@ -328,6 +330,7 @@ impl Drop for Ticket {
         let mut graveyard = self.gpu.graveyard.lock();
         let position = graveyard.out.partition_point(|&number| number < self.number);
         graveyard.out.remove(position);
+        self.gpu.has_tickets_out.store(!graveyard.out.is_empty(), Ordering::Release);
         let oldest = graveyard.out.front().copied().unwrap_or(u64::MAX);
         let ripe = graveyard.graves.partition_point(|(first_unaware, _)| *first_unaware <= oldest);
         let ripe: SmallVec<[_; 16]> = graveyard.graves.drain(..ripe).collect();

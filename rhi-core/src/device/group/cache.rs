@@ -16,17 +16,15 @@ use parking_lot::lock_api::MutexGuard;
 use smallvec::SmallVec;
 
 use super::GroupInner;
+use super::index::{CAPACITY, Index};
 use crate::brief_lock::{BriefLock, RawBriefLock};
 use crate::device::Device;
 use crate::device::gpu::{Gpu, fresh_id};
 use crate::device::lifetime::{Room, Shared, Stock};
 use crate::device::mips::Chain;
-use crate::prefetch::prefetch;
 
 /// The places in the ring that one bit of [`Owner::segments`] stands for.
-const SEGMENT: usize = 256;
-/// The most groups that are cached.
-const CAPACITY: usize = SEGMENT * u64::BITS as usize;
+const SEGMENT: usize = CAPACITY / u64::BITS as usize;
 /// How many groups are on trial at once.
 const TRIALS: usize = 256;
 
@@ -75,7 +73,7 @@ fn bit_of(resource: u64) -> u64 {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Standing {
-    /// The place is free, and is in no bucket.
+    /// The place is free, and is not in the index.
     #[default]
     Vacant,
     Kept,
@@ -91,23 +89,18 @@ struct Entry {
     hash: u64,
     group: Option<Stock<GroupInner>>,
     standing: Standing,
-    /// The next place in its bucket.
-    next: u16,
 }
 
 /// Groups that have made way for another, and are dropped once the lock is let go.
 type Evicted = [Option<Stock<GroupInner>>; 2];
 
-/// Ends the chain of a bucket.
 const NO_PLACE: u16 = u16::MAX;
-const BUCKETS: usize = 2 * CAPACITY;
 
 struct Ring {
     entries: Vec<Entry>,
     /// For each entry, a filter of its group's resources, so that dropping one need not visit most groups.
     filters: Vec<u64>,
-    /// The first place of each bucket of hashes. Empty until there is an entry.
-    buckets: Vec<u16>,
+    index: Index,
     /// The entries that are not vacant.
     len: usize,
     /// The next place to fill.
@@ -125,7 +118,7 @@ impl Default for Ring {
         Self {
             entries: Vec::new(),
             filters: Vec::new(),
-            buckets: Vec::new(),
+            index: Index::default(),
             len: 0,
             hand: 0,
             trials,
@@ -138,14 +131,7 @@ impl Default for Ring {
 impl Ring {
     #[inline(always)]
     fn place_of(&self, hash: u64) -> Option<usize> {
-        let mut place = usize::from(*self.buckets.get(hash as usize % BUCKETS)?);
-        loop {
-            let entry = self.entries.get(place)?;
-            if entry.hash == hash {
-                return Some(place);
-            }
-            place = entry.next.into();
-        }
+        self.index.find(hash, |place| self.entries[place].hash == hash)
     }
 
     #[inline(always)]
@@ -159,16 +145,11 @@ impl Ring {
         Some(group.take())
     }
 
-    #[inline]
+    #[inline(always)]
     fn evict(&mut self, place: usize) -> Option<Stock<GroupInner>> {
-        let Entry { hash, next, standing, .. } = self.entries[place];
+        let Entry { hash, standing, .. } = self.entries[place];
         if standing != Standing::Vacant {
-            let mut link = &mut self.buckets[hash as usize % BUCKETS];
-            while usize::from(*link) != place {
-                let earlier = usize::from(*link);
-                link = &mut self.entries[earlier].next;
-            }
-            *link = next;
+            self.index.remove(hash, place);
             self.len -= 1;
         }
         (self.entries[place].standing, self.filters[place]) = (Standing::Vacant, 0);
@@ -176,7 +157,7 @@ impl Ring {
     }
 
     /// The place for a new group. The ring grows until it is full, unless half of it has been emptied.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> usize {
         let len = self.entries.len();
         loop {
@@ -186,7 +167,6 @@ impl Ring {
             let place = self.hand;
             self.hand += 1;
             let Some(Entry { standing, .. }) = self.entries.get_mut(place) else {
-                self.buckets.resize(BUCKETS, NO_PLACE);
                 self.entries.push(Entry::default());
                 self.filters.push(0);
                 return place;
@@ -217,10 +197,10 @@ impl Ring {
         }
         let entry = &mut self.entries[place];
         (entry.hash, entry.standing) = (hash, if is_full { Standing::Doubtful } else { Standing::Kept });
-        entry.next = std::mem::replace(&mut self.buckets[hash as usize % BUCKETS], place as u16);
+        self.index.add(hash, place);
         self.len += 1;
         if let Some(victim) = self.entries.get(self.hand) {
-            prefetch(std::ptr::from_ref(&self.buckets[victim.hash as usize % BUCKETS]).addr(), 1);
+            self.index.prefetch(victim.hash);
         }
         (place, [evicted, let_go])
     }
@@ -273,7 +253,7 @@ impl Miss<'_> {
     pub fn claim(self, gpu: &Gpu, hash: u64) -> (Claim, Room<GroupInner>) {
         let Self { mut ring } = self;
         ring.counts.misses += 1;
-        let (place, evicted) = match ring.place_of(hash) {
+        let (place, [_evicted, _let_go]) = match ring.place_of(hash) {
             None => ring.add(hash),
             // It was let go and is wanted after all, or else another group has the same hash.
             Some(place) => {
@@ -282,8 +262,8 @@ impl Miss<'_> {
             }
         };
         let claimed = (Claim { hash, place, id: ring.counts.misses }, gpu.spare_groups.take(&mut ring.rooms));
+        // Those two are dropped after the lock is let go.
         drop(ring);
-        drop(evicted);
         claimed
     }
 }
@@ -332,6 +312,10 @@ impl GroupCache {
         let mut ring = self.0.lock();
         if ring.holds(claim) && ring.entries[claim.place].group.is_none() {
             ring.evict(claim.place);
+            // The next group takes the same place, so a run of refusals evicts only one.
+            if ring.hand == claim.place + 1 {
+                ring.hand = claim.place;
+            }
         }
     }
 

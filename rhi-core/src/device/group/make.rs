@@ -103,8 +103,16 @@ impl GroupBuilder<'_> {
         if !self.label.is_empty() {
             group.label = self.label.into();
         }
-        for given in given {
+        group.members.reserve(given.len());
+        for (index, given) in given.iter().enumerate() {
             let member = Member { identity: given.identity, ty: given.target.ty(), held: self.hold(given)? };
+            // SAFETY: there is room for all, and `index` are written. `push` would copy it, and stall on that.
+            let member = unsafe {
+                let place = group.members.as_mut_ptr().add(index);
+                place.write(member);
+                group.members.set_len(index + 1);
+                &group.members[index]
+            };
             // A binding that this pipeline does not use is checked too, since another may use it.
             if let Target::Declared(declared) = given.target
                 && declared.stages.is_empty()
@@ -113,7 +121,7 @@ impl GroupBuilder<'_> {
                     gpu,
                     declared.loosest_type(),
                     0,
-                    Slot { label: self.label, at: At::Declared(declared) },
+                    &Slot { label: self.label, at: At::Declared(declared) },
                 )?;
             }
             is_plain &= !given.identity.is_dynamic();
@@ -124,7 +132,6 @@ impl GroupBuilder<'_> {
                 }
                 _ => false,
             };
-            group.members.push(member);
         }
 
         self.with_request(&group.members, group.needs_variant, |request| {

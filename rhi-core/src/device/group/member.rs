@@ -167,7 +167,7 @@ impl Member {
 
     /// Checks it against a binding of type `ty` that needs `least` bytes. `slot` names both.
     #[inline(always)]
-    pub fn check(&self, gpu: &Gpu, ty: BindingType, least: u64, slot: Slot) -> Result<()> {
+    pub fn check(&self, gpu: &Gpu, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
         match (&self.held, ty) {
             (Held::Buffer(buffer), BindingType::Uniform { .. } | BindingType::Storage { .. }) => {
                 self.check_buffer(gpu, buffer, ty, least, slot)
@@ -189,8 +189,8 @@ impl Member {
         }
     }
 
-    #[inline]
-    fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: Slot) -> Result<()> {
+    #[inline(always)]
+    fn check_buffer(&self, gpu: &Gpu, buffer: &BufferInner, ty: BindingType, least: u64, slot: &Slot) -> Result<()> {
         let (limits, [offset, size], named) = (gpu.limits(), self.identity.part, || Named("buffer", &buffer.label));
         let (usage, alignment, most) = match ty {
             BindingType::Uniform { .. } => {
@@ -212,7 +212,7 @@ impl Member {
         Ok(())
     }
 
-    fn check_view(&self, gpu: &Gpu, texture: &TextureInner, view: &View, ty: BindingType, slot: Slot) -> Result<()> {
+    fn check_view(&self, gpu: &Gpu, texture: &TextureInner, view: &View, ty: BindingType, slot: &Slot) -> Result<()> {
         let (info, multisampled) = (&view.info, texture.shape.samples > 1);
         let (usage, dimension, sample) = match ty {
             BindingType::Texture { dimension, sample } => (TextureUsage::SAMPLED, dimension, Some(sample)),
@@ -273,7 +273,7 @@ impl Member {
     }
 
     #[cold]
-    fn mismatch(&self, slot: Slot, fix: &str) -> Error {
+    fn mismatch(&self, slot: &Slot, fix: &str) -> Error {
         let given = match &self.held {
             Held::Buffer(buffer) => format!("{} was given", Named("buffer", &buffer.label)),
             Held::View(texture, view) => format!(

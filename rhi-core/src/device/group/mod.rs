@@ -9,6 +9,7 @@
 mod builder;
 mod cache;
 mod chunk;
+mod index;
 mod make;
 mod member;
 mod native;
@@ -131,14 +132,14 @@ impl GroupInner {
     /// Its native group for a signature, with no per-draw uniforms.
     #[inline]
     pub fn native(&self, request: &Request) -> Result<&Native> {
-        let found = self.natives().find(|native| native.signature == request.signature.id);
+        let found =
+            self.first.iter().chain(self.later_natives()).find(|native| native.signature == request.signature.id);
         found.map_or_else(|| self.add_native(request), Ok)
     }
 
     #[inline]
-    fn natives(&self) -> impl Iterator<Item = &Native> {
-        let links = std::iter::successors(self.more.get(), |link| link.next.get());
-        self.first.iter().chain(links.map(|link| &link.native))
+    fn later_natives(&self) -> impl Iterator<Item = &Native> {
+        std::iter::successors(self.more.get(), |link| link.next.get()).map(|link| &link.native)
     }
 
     #[cold]
@@ -158,9 +159,12 @@ impl GroupInner {
 }
 
 impl Release for GroupInner {
+    #[inline]
     unsafe fn release(&mut self, gpu: &Gpu) {
         // SAFETY: the caller's promise.
-        self.natives().for_each(|native| unsafe { gpu.destroy(native.raw) });
+        let destroy = |native: &Native| unsafe { gpu.destroy(native.raw) };
+        self.first.iter().for_each(destroy);
+        self.later_natives().for_each(destroy);
     }
 
     #[inline]

@@ -106,9 +106,9 @@ impl<'a> Request<'a> {
                     "{} and takes {least} bytes, but the uniforms given have {len}.", slot(); "Use uniforms made for this pipeline.");
                 accept(entry, Filling::Fed(len));
             } else if let Some(member) = Member::find(members, entry.binding) {
-                member.check(self.gpu, entry.ty, least, slot())?;
+                member.check(self.gpu, entry.ty, least, &slot())?;
                 if member.identity.is_dynamic() {
-                    check_dynamic(member, entry, slot())?;
+                    check_dynamic(member, entry, &slot())?;
                 }
                 accept(entry, Filling::Member(member));
             } else if takes_uniforms() {
@@ -142,26 +142,24 @@ impl<'a> Request<'a> {
         chunk: Option<(RawBuffer, &[Fed])>,
         uses: &mut Uses,
     ) -> Result<Result<RawGroup, &'a LayoutEntry>> {
-        let (mut resources, mut offsets) = (ShortList::new(), 0);
+        let mut resources = ShortList::new();
         let open = self.walk(
             label,
             members,
             chunk.map_or(&[], |(_, fed)| fed),
             #[inline(always)]
-            |entry, filling| {
-                match filling {
-                    Filling::Fed(len) => {
-                        let (buffer, _) = chunk.expect("uniforms are fed from a chunk");
-                        resources.push(Bound::Buffer { buffer, offset: 0, size: len.into() });
-                    }
-                    Filling::Member(member) => {
-                        resources.push(member.bound());
-                        if let Some(access) = member.access(self.gpu, entry.ty) {
-                            uses.push(Use { access, offset: member.identity.is_dynamic().then_some(offsets) });
-                        }
+            |entry, filling| match filling {
+                Filling::Fed(len) => {
+                    let (buffer, _) = chunk.expect("uniforms are fed from a chunk");
+                    resources.push(Bound::Buffer { buffer, offset: 0, size: len.into() });
+                }
+                Filling::Member(member) => {
+                    resources.push(member.bound());
+                    if let Some(access) = member.access(self.gpu, entry.ty) {
+                        let position = || self.signature.layout.dynamic.partition_point(|it| *it < entry.binding) as u8;
+                        uses.push(Use { access, offset: member.identity.is_dynamic().then(position) });
                     }
                 }
-                offsets += u8::from(entry.ty.is_dynamic());
             },
         )?;
         if let Some(open) = open {
@@ -174,7 +172,7 @@ impl<'a> Request<'a> {
 }
 
 /// Checks a member that was bound with `bind_dynamic`.
-fn check_dynamic(member: &Member, entry: &LayoutEntry, slot: Slot) -> Result<()> {
+fn check_dynamic(member: &Member, entry: &LayoutEntry, slot: &Slot) -> Result<()> {
     require!(entry.ty.is_dynamic(), LayoutMismatch, slot.group(),
         "{slot} and is bound with `bind_dynamic`, but the layout takes no offset for it.";
         "Make its entry dynamic, or stay within `max_dynamic_uniform_buffers`.");

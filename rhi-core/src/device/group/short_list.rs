@@ -10,7 +10,8 @@ pub(super) struct ShortList<T: Copy> {
     len: usize,
     /// The first `len` are the items, while there are no more than fit.
     inline: [MaybeUninit<T>; INLINE],
-    spilled: Vec<T>,
+    /// The items, once there are more.
+    spilled: Vec<MaybeUninit<T>>,
 }
 
 impl<T: Copy> ShortList<T> {
@@ -25,26 +26,30 @@ impl<T: Copy> ShortList<T> {
         self.len < INLINE
     }
 
+    /// The item is written straight to its place. A copy by way of the stack would stall on the stores before it.
     #[inline(always)]
     pub fn push(&mut self, item: T) {
-        let Some(place) = self.inline.get_mut(self.len) else { return self.insert(self.len, item) };
+        let place = if self.has_room() { &mut self.inline[self.len] } else { self.spill() };
         place.write(item);
         self.len += 1;
+    }
+
+    #[cold]
+    fn spill(&mut self) -> &mut MaybeUninit<T> {
+        if self.len == INLINE {
+            self.spilled = self.inline.to_vec();
+        }
+        self.spilled.push(MaybeUninit::uninit());
+        &mut self.spilled[self.len]
     }
 
     /// Inserts `item` at `position`, which is at most the length.
     #[inline(never)]
     pub fn insert(&mut self, position: usize, item: T) {
-        if self.len < INLINE {
-            self.inline.copy_within(position..self.len, position + 1);
-            self.inline[position].write(item);
-        } else {
-            if self.len == INLINE {
-                self.spilled = self.to_vec();
-            }
-            self.spilled.insert(position, item);
-        }
-        self.len += 1;
+        self.push(item);
+        let items = self.inline.get_mut(..self.len).unwrap_or(&mut self.spilled);
+        items.copy_within(position..items.len() - 1, position + 1);
+        items[position].write(item);
     }
 }
 
@@ -53,11 +58,9 @@ impl<T: Copy> std::ops::Deref for ShortList<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        match self.inline.get(..self.len) {
-            // SAFETY: `push` and `insert` have written the first `len` items.
-            Some(items) => unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) },
-            None => &self.spilled,
-        }
+        let items = self.inline.get(..self.len).unwrap_or(&self.spilled);
+        // SAFETY: `push` has written each of them.
+        unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) }
     }
 }
 

@@ -318,6 +318,7 @@ impl<'e> Binder<'e> {
         if let Some(slot) = self.slots.get_mut(group as usize)
             && let Some(offset) = slot.offsets.iter_mut().find(|offset| offset.binding == binding)
             && offset.fed_len as usize == bytes.len()
+            && offset.fed_len != 0
             && let Some(value) = self.state.memory.uniforms.push(bytes, self.uniform_alignment)
         {
             offset.value = value;
