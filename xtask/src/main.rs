@@ -26,7 +26,7 @@ Usage: cargo xtask [swiftshader] COMMAND [ARGS]
   verify-install [B]  Run the README's program in a new project on backend B (vulkan or wgpu),
                       from the built packages and from this checkout's git URL
   footprint [NAME]    Measure a triangle's clean build time and size on rhi-vulkan and on wgpu,
-                      and the floor that rhi-vulkan's dependencies set
+                      on wgpu for Vulkan alone, and the floor that rhi-vulkan's dependencies set
   bench [ARGS]        Build the benchmarks in release and run them; --help lists their options
   run NAME [ARGS]     Run the program NAME of examples/
   check-targets [T]   Type-check for Windows and macOS, and lint for wasm; T is desktop or browser

@@ -17,6 +17,10 @@ const FLOOR: &str = r#"ash = "0.38"
 gpu-allocator = { version = "0.28", default-features = false, features = ["std", "vulkan"] }
 naga = { version = "31", features = ["wgsl-in", "spv-out"] }"#;
 
+/// wgpu for Vulkan alone, which is all that `rhi-vulkan` reaches.
+const TRIMMED: &str = r#"wgpu = { version = "31", default-features = false, features = ["std", "vulkan", "wgsl"] }
+pollster = "1""#;
+
 struct Footprint {
     cpu_seconds: Option<f64>,
     wall_seconds: f64,
@@ -25,21 +29,21 @@ struct Footprint {
 
 /// Measures the contenders that `args` name, or all, and prints a table.
 pub fn footprint(driver: Part, args: &[OsString]) -> Result<()> {
-    // Each has its default features.
     let ours = format!("rhi-vulkan = {{ path = {:?} }}", workspace_manifest().with_file_name("rhi-vulkan"));
     let contenders = [
         ("rhi-vulkan", "triangle_rhi", &*ours),
         ("floor", "floor", FLOOR),
+        ("trimmed", "triangle_wgpu", TRIMMED),
         ("wgpu", "triangle_wgpu", "wgpu = \"31\"\npollster = \"1\""),
     ];
     let known = |arg: &OsString| contenders.iter().any(|(name, ..)| arg == name);
-    ensure!(args.iter().all(known), "`footprint` takes rhi-vulkan, floor or wgpu, or nothing for all three.");
+    ensure!(args.iter().all(known), "`footprint` takes rhi-vulkan, floor, trimmed or wgpu, or nothing for all.");
     let environment = vulkan::provide(&[driver], &target_folder()?.join("vulkan"))?;
 
     let mut rows = Vec::new();
     for (name, example, dependencies) in contenders {
         if args.is_empty() || args.iter().any(|arg| arg == name) {
-            rows.push((name, measure(example, dependencies, &environment).context(name)?));
+            rows.push((name, measure(name, example, dependencies, &environment).context(name)?));
         }
     }
     let row = |name: &str, cpu: Option<String>, wall: String, bytes: String| {
@@ -60,7 +64,7 @@ pub fn footprint(driver: Part, args: &[OsString]) -> Result<()> {
 }
 
 /// Builds a program of `bench/examples` from nothing, and runs it, which checks its own result.
-fn measure(example: &str, dependencies: &str, environment: &Environment) -> Result<Footprint> {
+fn measure(name: &str, example: &str, dependencies: &str, environment: &Environment) -> Result<Footprint> {
     let source = workspace_manifest().with_file_name("bench").join(format!("examples/{example}.rs"));
     let project = Project::new(dependencies, &fs::read_to_string(source)?)?;
     // All get the checkout's versions of what they share, and none is charged for downloads.
@@ -77,7 +81,7 @@ fn measure(example: &str, dependencies: &str, environment: &Environment) -> Resu
     let wall_seconds = start.elapsed().as_secs_f64();
     let cpu_seconds = cpu_seconds_of_children().zip(cpu_before).map(|(after, before)| after - before);
 
-    let timings = target_folder()?.join(format!("{example}-timings.html"));
+    let timings = target_folder()?.join(format!("{name}-timings.html"));
     fs::copy(target.join("cargo-timings/cargo-timing.html"), &timings)?;
     eprintln!("xtask: each crate's time is in {}", timings.display());
     let program = target.join(format!("release/{}{EXE_SUFFIX}", Project::NAME));
