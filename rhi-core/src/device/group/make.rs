@@ -106,7 +106,8 @@ impl GroupBuilder<'_> {
         group.members.reserve(given.len());
         for (index, given) in given.iter().enumerate() {
             let member = Member { identity: given.identity, ty: given.target.ty(), held: self.hold(given)? };
-            // SAFETY: there is room for all, and `index` are written. `push` would copy it, and stall on that.
+            // `push` would copy it by way of the stack, and stall on that.
+            // SAFETY: there is room for all of them, and those before `index` are written.
             let member = unsafe {
                 let place = group.members.as_mut_ptr().add(index);
                 place.write(member);
