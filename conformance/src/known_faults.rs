@@ -59,6 +59,16 @@ const FAULTS: &[(&[&str], KnownFault)] = &[
     (&["wgpu"], partial_blocks("NVIDIA", "transfers::clearing_any_box_zeroes_it_and_leaves_its_surroundings")),
     (&["wgpu"], late_storage_reads("programs::valid_programs_agree_with_the_model")),
     (&["wgpu"], late_storage_reads("programs::refused_calls_change_nothing")),
+    (
+        &["wgpu"],
+        KnownFault {
+            driver: "(Core Profile) Mesa 22.3",
+            case: "programs::a_copy_waits_for_the_passes_of_an_earlier_encoder",
+            symptom: "56 of 1092 items differ",
+            reason: "llvmpipe now and then lets a copy from a texture overtake an earlier pass that draws to it; \
+                     no shader writes memory here, so OpenGL needs no barrier",
+        },
+    ),
     (&["vulkan"], resolved_layer("llvmpipe Mesa 22.3")),
     (&["wgpu"], resolved_layer("Vulkan, llvmpipe, Mesa 22.3")),
     (
