@@ -64,6 +64,7 @@ impl GroupBuilder<'_> {
         Ok(group)
     }
 
+    /// The comparison comes first, since `within` sets up its error's arguments even when it passes.
     #[inline(always)]
     fn check_index(&self) -> Result<()> {
         let most = self.device.limits().max_groups;
@@ -145,6 +146,7 @@ impl GroupBuilder<'_> {
             if let Ok(raw) = request.create_if_complete(self.label, &group.members, None, &mut uses)? {
                 let signature = request.signature.id;
                 let first = group.first.insert(Native { raw, signature, uses: SmallVec::new() });
+                // Most groups have none, and are spared the copy.
                 if !uses.is_empty() {
                     first.uses = uses;
                 }

@@ -190,9 +190,7 @@ impl Segments {
             }
             // An interrupted pass loads even a transient attachment when it resumes. A managed backend
             // zeroes those itself, which is sound because it holds them as unwritten between submissions.
-            if self.framebuffer.discards()
-                && let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed)
-            {
+            if let Some(discarded) = self.framebuffer.discarded(recorder.state.is_lent() && !managed) {
                 barrier.into_iter().for_each(|barrier| recorder.commands.barrier(barrier));
                 recorder.commands.begin_pass(&discarded.info("zero discarded"));
                 recorder.commands.end_pass();

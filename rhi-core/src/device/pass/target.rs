@@ -98,7 +98,7 @@ impl Framebuffer {
         self.resolves() || self.discards()
     }
 
-    pub fn discards(&self) -> bool {
+    fn discards(&self) -> bool {
         let stores = |info: &DepthStencilInfo| {
             info.depth.is_none_or(|ops| ops.store) && info.stencil.is_none_or(|ops| ops.store)
         };
@@ -123,6 +123,9 @@ impl Framebuffer {
 
     /// The attachments that are discarded, set to be cleared to zero and stored.
     pub fn discarded(&self, with_transient: bool) -> Option<Self> {
+        if !self.discards() {
+            return None;
+        }
         let counts = |view: RawView| with_transient || !self.transient.contains(&view);
         fn zeroed<T: Default>(ops: Ops<T>) -> Option<Ops<T>> {
             (!ops.store).then(|| Ops { clear: Some(T::default()), store: true })
